@@ -4,10 +4,10 @@ import pandas as pd
 import streamlit as st
 
 from adcdss.cohorts.writer import to_spreadsheet_csv
+from adcdss.domain.entry import date_of
 from adcdss.services import audit
-from portal.forms.drafts import DATE_FORMAT
 from portal.session import context
-from portal.widgets import done, nothing_yet, notice, say
+from portal.widgets import date_field, done, nothing_yet, notice, say
 
 ROW = 35
 WIDTHS = {"No.": 55, "Time": 140, "User": 105, "Action": 125, "Outcome": 75, "Patient id": 75, "Detail": 420}
@@ -41,14 +41,19 @@ if verifying:
         notice("success", "The log is whole: its chain shows no changed or removed row.")
 
 with st.grid(6, min_column_width=130, vertical_alignment="bottom"):
-    query = audit.AuditQuery(
-        number=st.text_input("Record number", help="Gives that patient's access report.", autocomplete="off"),
-        username=st.text_input("User name", autocomplete="off"),
-        action=st.selectbox("Action", audit.ACTION_GROUPS, None, placeholder="Any") or "",
-        since=st.date_input("From", None, format=DATE_FORMAT),
-        until=st.date_input("To", None, format=DATE_FORMAT),
-        refused_only=st.checkbox("Refusals only"),
-    )
+    number = st.text_input("Record number", help="Gives that patient's access report.", autocomplete="off")
+    username = st.text_input("User name", autocomplete="off")
+    action = st.selectbox("Action", audit.ACTION_GROUPS, None, placeholder="Any") or ""
+    since, until = date_field("From"), date_field("To")
+    refused_only = st.checkbox("Refusals only")
+query = audit.AuditQuery(
+    number=number,
+    username=username,
+    action=action,
+    since=date_of("From", since),
+    until=date_of("To", until),
+    refused_only=refused_only,
+)
 
 if st.session_state.get("audit query") != query:
     st.session_state.update({"audit query": query, "audit pages": [None]})

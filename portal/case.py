@@ -1,10 +1,11 @@
 """One case: its reasons, its history and the steps that can be taken on it."""
 
-from datetime import date
+from dataclasses import replace
 
 import streamlit as st
 
 from adcdss.domain.cases import NOTES, CaseView, HistoryLine, Step
+from adcdss.domain.entry import date_of
 from adcdss.domain.flags import URGENCIES
 from adcdss.domain.text import day, moment
 from adcdss.services.cases import read_case, work_case
@@ -61,18 +62,18 @@ def draw_history(history: list[HistoryLine]) -> None:
     )
 
 
-def take_step(case: CaseView, draft: Draft, label: str, step: Step) -> None:
+def take_step(case: CaseView, draft: Draft, label: str, step: Step, typed_day: str = "") -> None:
     """A button for the step. It acts on the case as it stood before the user began to fill the step in.
 
     Leaving a field redraws the page an instant before the click, too late for a change to have been read.
     """
     drawn = draft.kept("drawn", {"revision": case.revision})
     seen, pressed = drawn["revision"], st.button(label, type="primary", key=draft.key(f"take-{step.action}"))
-    if pressed or step == Step(step.action):
+    if pressed or (step == Step(step.action) and not typed_day):
         drawn["revision"] = case.revision
     if pressed:
         with attempt():
-            work_case(context(), case.id, seen, step)
+            work_case(context(), case.id, seen, replace(step, day=date_of("Date", typed_day)))
             draft.clear()
             done(f"{_DONE[step.action]}: saved.", page("worklist") if step.action == "close" else None)
 
@@ -89,7 +90,7 @@ def _draw_steps(case: CaseView, staff: dict[int, str]) -> None:
         key=draft.key("step"),
     )
     owner: int | None = None
-    when: date | None = None
+    when = ""
     with st.grid(3):
         if action == "assign":
             owner = st.selectbox("Owner", staff, None, staff.__getitem__, **draft.field("owner"))
@@ -97,4 +98,4 @@ def _draw_steps(case: CaseView, staff: dict[int, str]) -> None:
         elif action == "book":
             when = draft.date("Appointment", None)
     note = st.text_input("Reason" if action in NOTES else "Note (optional)", **draft.field(f"note-{action}"))
-    take_step(case, draft, f"{action.capitalize()} case", Step(action, note, owner, when))
+    take_step(case, draft, f"{action.capitalize()} case", Step(action, note, owner), when)

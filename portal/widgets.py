@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
 from html import escape
 from typing import Any, Literal, NoReturn
 
@@ -55,6 +56,15 @@ def facts(pairs: Mapping[str, str] | Iterable[tuple[str, str]]) -> None:
     given = pairs.items() if isinstance(pairs, Mapping) else pairs
     rows = "".join(f"<dt>{span(label)}</dt><dd>{span(value)}</dd>" for label, value in given if value)
     st.html(f'<dl class="facts">{rows}</dl>')
+
+
+def date_field(label: str, value: date | None = None, **options: Any) -> str:
+    """The text as typed, for `date_of`.
+
+    `st.date_input` turns 31/02 into 28/02, and answers a half-typed date with the one that it held before.
+    """
+    start = f"{value:%d/%m/%Y}" if value else ""
+    return st.text_input(label, start, placeholder="DD/MM/YYYY", autocomplete="off", **options)
 
 
 def list_row(key: object, html: str) -> DeltaGenerator:

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 
 import pandas as pd
 
@@ -22,6 +23,8 @@ CONFIDENCES = ("low", "moderate", "high")
 
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_DATE_FORMS = ("%d/%m/%Y", "%d/%b/%Y", "%d/%B/%Y", "%Y/%m/%d")
+_YEARS = range(1850, 2200)
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,20 @@ def value_of(measure: Measure, typed: Typed) -> float | None:
     if measure.rejects(value):
         raise InvalidInput(f"{measure.why_not(value)}.")
     return value
+
+
+def date_of(name: str, typed: str) -> date | None:
+    """None for a blank. Day first, or ISO. Nothing is guessed, so a year needs its four digits."""
+    if not (text := typed.strip()):
+        return None
+    slashed = re.sub(r"^(\d\d)(\d\d)(\d{4})$", r"\1/\2/\3", re.sub(r"[\s./-]+", "/", text))
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            if (found := datetime.strptime(slashed, form)).year in _YEARS:
+                return found.date()
+    raise InvalidInput(
+        f"{name}: {text} is not a possible date. Type the day, month and four-digit year, as in 28/02/2024."
+    )
 
 
 def worked_out(values: Mapping[str, float], education_years: float | None) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from adcdss.domain.catalogue import CATALOGUE, SEXES
-from adcdss.domain.entry import value_of
+from adcdss.domain.entry import date_of, value_of
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.patient import BACKGROUND_TEXTS, CONFOUNDERS, Background, PatientDetails
 from adcdss.domain.record import Record
@@ -41,10 +41,10 @@ class _Fields:
         self.opted_out = st.checkbox(label, bool(was and was.opted_out), **draft.field("opted out"))
 
     def details(self) -> PatientDetails:
-        if self.born is None:
+        if (born := date_of("Birth date", self.born)) is None:
             raise InvalidInput("The birth date is needed.")
         education = value_of(CATALOGUE["education_years"], self.education)
-        return PatientDetails(*self.names, self.born, self.sex, education, self.background, self.opted_out)
+        return PatientDetails(*self.names, born, self.sex, education, self.background, self.opted_out)
 
 
 def _number(value: float | None) -> str:

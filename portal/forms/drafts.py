@@ -6,13 +6,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from portal.widgets import list_row, span
+from portal.widgets import date_field, list_row, span
 
 T = TypeVar("T")
-
-DATE_FORMAT = "DD/MM/YYYY"
-# Wide, so that a wrong date reaches the service and is refused with its reason.
-_DATES = datetime.date(1850, 1, 1), datetime.date(2199, 12, 31)
 
 
 def clear_drafts() -> None:
@@ -32,8 +28,8 @@ class Draft:
         """The arguments that make a widget part of this draft."""
         return {"key": self.key(name), "persist_state": "session"}
 
-    def date(self, label: str, value: datetime.date | None) -> datetime.date | None:
-        return st.date_input(label, value, *_DATES, format=DATE_FORMAT, **self.field(label))
+    def date(self, label: str, value: datetime.date | None) -> str:
+        return date_field(label, value, **self.field(label))
 
     def begun_from(self, stored: T) -> T:
         """What was stored when this draft began, so that saving cannot overwrite a later change unseen."""

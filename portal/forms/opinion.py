@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from adcdss.domain.catalogue import DIAGNOSES
-from adcdss.domain.entry import CONFIDENCES, OpinionEntry
+from adcdss.domain.entry import CONFIDENCES, OpinionEntry, date_of
 from adcdss.domain.record import VisitView
 from adcdss.domain.summary import AGREEMENT, opinion_facts
 from adcdss.services.visits import record_opinion
@@ -44,7 +44,7 @@ def _form(visit: VisitView) -> None:
     plan = st.text_area("Plan", was.plan, **draft.field("plan"))
     if st.button("Save diagnosis and plan", type="primary", key=draft.key("save")):
         with attempt():
-            entry = OpinionEntry(diagnosis, confidence, agrees, plan, review)
+            entry = OpinionEntry(diagnosis, confidence, agrees, plan, date_of("Next review", review))
             record_opinion(context(), visit.id, standing.id if standing else None, entry)
             draft.clear()
             done("Diagnosis and plan saved.")

@@ -5,7 +5,7 @@ from datetime import date
 
 import streamlit as st
 
-from adcdss.domain.entry import NOT_ENTERED, VisitEntry, read_typed, worked_out
+from adcdss.domain.entry import NOT_ENTERED, VisitEntry, date_of, read_typed, worked_out
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measure import Catalogue, Measure
 from adcdss.domain.record import Record, Revision, VisitView
@@ -38,9 +38,9 @@ class _Fields:
         self._totals = worked_out(self.values, record.patient.details.education_years)
 
     def entry(self) -> VisitEntry:
-        if self._day is None:
+        if (day := date_of("Visit date", self._day)) is None:
             raise InvalidInput("The visit date is needed.")
-        return VisitEntry(self._day, self.typed, self._note)
+        return VisitEntry(day, self.typed, self._note)
 
     def draw_status(self) -> None:
         """Below the buttons, so that its coming and going never moves one from under the pointer."""

@@ -40,11 +40,7 @@ def choose(tab, label, option):
 
 
 def type_date(tab, label, day):
-    tab.get_by_test_id("stDateInput").filter(has_text=label).get_by_role("spinbutton").first.click()
-    tab.keyboard.type(f"{day:%d%m%Y}")
-    tab.keyboard.press("Tab")
-    tab.keyboard.press("Escape")
-    settle(tab)
+    fill(tab, **{label: f"{day:%d/%m/%Y}"})
 
 
 def register(tab, number, family_name, born):

@@ -1,8 +1,11 @@
-"""What was typed in a field that has not been left yet."""
+"""What was typed is neither lost nor changed."""
+
+from datetime import date
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import go, press, sees
+from db.records import Patient, Visit
+from tests.browser.steps import fill, go, press, sees
 from tests.clinic import WELL
 
 
@@ -37,3 +40,26 @@ def test_the_browser_asks_before_a_refresh_only_while_something_is_unsaved(train
             sees(tab, "by Test clinician")
         tab.reload()
         assert asked == ["beforeunload"]
+
+
+def test_a_mistyped_date_is_refused_and_the_form_is_kept(trained_clinic, tab_of):
+    tab = tab_of("clinician")
+    press(tab, "Register a patient", "tab")
+    fill(tab, Record_number="D-1", Family_name="Dated")
+    for label, button, wrong, right, rest in (
+        ("Birth date", "Register", "31/02/1950", "21021950", {}),
+        ("Visit date", "Save and assess", "01/03/26", "01/03/2026", {"MoCA": 27}),
+    ):
+        fill(tab, **rest)
+        for typed in (wrong, right):
+            field = tab.get_by_role("textbox", name=label)
+            field.select_text()
+            field.press_sequentially(typed)
+            press(tab, button)
+            if typed == wrong:
+                sees(tab, f"{label}: {wrong} is not a possible date")
+    sees(tab, "MoCA: 27")
+    assert [(row.number, row.birth_date) for row in trained_clinic.rows(Patient)] == [
+        ("D-1", date(1950, 2, 21))
+    ]
+    assert [row.visit_date for row in trained_clinic.rows(Visit)] == [date(2026, 3, 1)]

@@ -1,7 +1,9 @@
+from datetime import date
+
 import pytest
 
 from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.entry import VisitEntry, checked_values, value_of
+from adcdss.domain.entry import VisitEntry, checked_values, date_of, value_of
 from adcdss.domain.errors import InvalidInput
 from tests.clinic import days_ago, details
 
@@ -39,3 +41,22 @@ def test_a_total_must_match_its_items():
 
 def test_some_items_give_no_total():
     assert "moca" not in checked_values(VisitEntry(days_ago(0), {"moca_recall": 2}), details(), CATALOGUE)
+
+
+@pytest.mark.parametrize(
+    "typed", ["04/03/1950", " 4.3.1950 ", "04031950", "4 mar 1950", "4-March-1950", "1950-03-04"]
+)
+def test_a_date_is_read_day_first_or_as_iso(typed):
+    assert date_of("Birth date", typed) == date(1950, 3, 4)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("31/02/1950", "29/02/1951", "32/01/1950", "12/13/1950", "00/03/1950", "12/03/1700", "12/03/19500"),
+        *("12/03", "12/03/195", "12/03/50", "120350", "1121950", "19500304", "20120304", "/", "soon"),
+    ],
+)
+def test_an_impossible_or_unfinished_date_is_refused(typed):
+    with pytest.raises(InvalidInput, match=f"Birth date: {typed} is not a possible date"):
+        date_of("Birth date", typed)

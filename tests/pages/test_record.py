@@ -16,7 +16,7 @@ def on_tab(tab, key, name):
 def test_a_refused_visit_keeps_what_was_typed(clinic, open_page):
     patient = clinic.patient()
     tab = open_page(clinic.clinician, "record", patient=patient)
-    assert {field.value for field in tab.text_input} == {""}
+    assert {field.value for field in tab.text_input if field.label != "Visit date"} == {""}
     tab.labelled("text_input", "MoCA").input("31")
     tab.labelled("text_input", "FAQ").input("4")
     tab.labelled("button", "Save and assess").click().run()
@@ -82,3 +82,15 @@ def test_the_letter_editor_says_when_the_plan_takes_it_past_one_page(clinic, ope
     )
     tab = open_page(clinic.clinician, "assessment", patient=patient)
     assert "2,500 in 1 with the plan" in on_tab(tab, f"assessment-tab-{patient}", "Documents").words
+
+
+def test_a_half_typed_review_date_is_refused_and_the_plan_is_kept(clinic, open_page):
+    patient = clinic.patient()
+    clinic.visit(patient, WELL)
+    tab, key = open_page(clinic.clinician, "assessment", patient=patient), f"assessment-tab-{patient}"
+    on_tab(tab, key, "Diagnosis and plan").labelled("text_area", "Plan").input("MRI")
+    tab.labelled("text_input", "Next review").input("12/03")
+    tab.labelled("button", "Save diagnosis and plan").click()
+    assert "Next review: 12/03 is not a possible date" in on_tab(tab, key, "Diagnosis and plan").words
+    assert tab.labelled("text_area", "Plan").value == "MRI"
+    assert clinic.record(patient).visits[0].opinion is None

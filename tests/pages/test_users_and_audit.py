@@ -46,3 +46,11 @@ def test_checking_the_log_says_whether_it_was_altered(clinic, open_page):
     assert "The log is whole" in tab.labelled("button", "Check the log").click().run().words
     tamper(clinic.store, "UPDATE audit_event SET username = 'x' WHERE id = 1")
     assert "row 1 was changed" in tab.labelled("button", "Check the log").click().run().words
+
+
+def test_the_log_is_searched_by_date_and_not_by_an_impossible_one(clinic, open_page):
+    clinic.patient()
+    tab = open_page(clinic.admin, "audit")
+    assert "No event matches" in tab.labelled("text_input", "To").input("28/02/2001").run().words
+    assert "To: 31/02/2099 is not" in tab.labelled("text_input", "To").input("31/02/2099").run().words
+    assert not tab.dataframe

@@ -34,3 +34,12 @@ def test_a_meeting_opens_from_its_address_and_each_case_keeps_its_own_draft(clin
     tab.text_area[0].input("Scan first").run()
     assert tab.labelled("button", "Previous").click().run().text_area[0].value == ""
     assert tab.labelled("button", "Next").click().run().text_area[0].value == "Scan first"
+
+
+def test_an_impossible_appointment_books_nothing(clinic, open_page):
+    case = flagged(clinic)
+    tab = open_page(clinic.coordinator, "worklist", case=case.id)
+    tab.labelled("button_group", "Next step").set_value("book").run()
+    tab.labelled("text_input", "Appointment").input("31/04/2099")
+    assert "31/04/2099 is not a possible date" in tab.labelled("button", "Book case").click().run().words
+    assert clinic.record(case.patient.id).case == case
