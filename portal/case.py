@@ -48,11 +48,11 @@ def draw_case(case_id: int) -> None:
         st.page_link(page("record"), label="Open the record", query_params={"patient": str(case.patient.id)})
         with st.container(border=True):
             _draw_steps(case, staff)
+    say("History", "strong")
     draw_history(history)
 
 
 def draw_history(history: list[HistoryLine]) -> None:
-    say("History", "strong")
     facts(
         (
             moment(event.at),

@@ -19,6 +19,7 @@ class Screen:
 #: By the name of the script in pages/. A user's first is their home.
 SCREENS = {
     "patients": Screen("Clinic", "Patients", "person_search", "patient.search"),
+    "my_cases": Screen("Clinic", "My cases", "assignment_ind", "case.read_own"),
     "protocol": Screen("Clinic", "Lean protocol", "timer", "protocol.use"),
     "import_patients": Screen("Clinic", "Import patients", "upload_file", "patient.import"),
     "worklist": Screen("Follow-up", "Worklist", "checklist", "case.read"),

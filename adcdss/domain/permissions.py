@@ -27,6 +27,7 @@ PERMISSIONS: dict[str, set[str]] = {
     "protocol.use": {CLINICIAN},
     "protocol.save": {CLINICIAN},
     "case.raise": {CLINICIAN},
+    "case.read_own": {CLINICIAN},
     "case.read": {COORDINATOR},
     "case.work": {COORDINATOR},
     "cohort.read": {ADMIN},

@@ -1,8 +1,8 @@
-"""The coordinator's worklist, and a clinician's way onto it."""
+"""The coordinator's worklist, a clinician's way onto it, and the cases that a clinician owns."""
 
 import math
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
@@ -16,7 +16,7 @@ from adcdss.domain.permissions import PERMISSIONS
 from adcdss.domain.text import PARAGRAPHS, day, text_problems
 from adcdss.services.case_views import case_views
 from adcdss.services.flagging import log_event, set_reasons
-from adcdss.services.operation import Context, reading, writing
+from adcdss.services.operation import Context, Operation, reading, writing
 from adcdss.services.patient_access import open_case, open_patient
 from adcdss.services.users import user_names
 from db.access import User
@@ -33,18 +33,20 @@ _OPEN = col(Case.closed_at).is_(None)
 def list_cases(ctx: Context, wanted: CaseFilter, page: int = 1) -> Worklist:
     """Open cases come most urgent first, and closed ones latest first."""
     with reading(ctx, "case.read") as op:
-        session, conditions = op.session, list(_conditions(wanted))
+        session = op.session
         everything = _count(session, _OPEN)
-        matching = everything if wanted == CaseFilter() else _count(session, *conditions)
-        pages = max(math.ceil(matching / PAGE), 1)
-        closed = wanted.status == "closed"
-        order: list[Any] = [col(Case.closed_at).desc()] if closed else [Case.urgency, Case.due_date, Case.id]
-        found = select(Case, Patient).join(Patient).where(*conditions).order_by(*order)
-        rows = session.exec(found.offset((min(max(page, 1), pages) - 1) * PAGE).limit(PAGE)).all()
-        op.patients.update(patient.id for _, patient in rows)
-        cases = tuple(case_views(session, rows, user_names(session)))
+        matching = everything if wanted == CaseFilter() else _count(session, *_conditions(wanted))
+        cases, pages = _page_of(op, wanted, matching, page)
         overdue = _count(session, *_conditions(CaseFilter(overdue=True)))
         return Worklist(cases, pages, matching, everything, overdue, _days_to_close(session), _staff(session))
+
+
+def list_own_cases(ctx: Context, page: int = 1) -> tuple[list[tuple[CaseView, list[HistoryLine]]], int]:
+    """One page of the caller's open cases, each with its history, and the number of pages."""
+    with reading(ctx, "case.read_own") as op:
+        wanted, names = CaseFilter(owner_id=op.user.id), user_names(op.session)
+        cases, pages = _page_of(op, wanted, _count(op.session, *_conditions(wanted)), page)
+        return [(case, _history(op.session, case.id, names)) for case in cases], pages
 
 
 def read_case(ctx: Context, case_id: int) -> tuple[CaseView, list[HistoryLine], dict[int, str]]:
@@ -53,12 +55,8 @@ def read_case(ctx: Context, case_id: int) -> tuple[CaseView, list[HistoryLine], 
         case, names = op.get(Case, case_id), user_names(op.session)
         op.patients.add(case.patient_id)
         op.detail = f"case {case.id}"
-        events = op.session.exec(
-            select(CaseEvent).where(CaseEvent.case_id == case.id).order_by(col(CaseEvent.id))
-        )
-        history = [HistoryLine(event.at, names[event.user_id], event.action, event.note) for event in events]
         view = case_views(op.session, [(case, op.get(Patient, case.patient_id))], names)[0]
-        return view, history, _staff(op.session)
+        return view, _history(op.session, case.id, names), _staff(op.session)
 
 
 def work_case(ctx: Context, case_id: int, revision: int, step: Step) -> None:
@@ -105,6 +103,21 @@ def _apply(session: Session, case: Case, step: Step) -> str:
     if step.action == "close":
         case.closed_at = now()
     return ""
+
+
+def _page_of(op: Operation, wanted: CaseFilter, matching: int, page: int) -> tuple[tuple[CaseView, ...], int]:
+    pages = max(math.ceil(matching / PAGE), 1)
+    closed = wanted.status == "closed"
+    order: list[Any] = [col(Case.closed_at).desc()] if closed else [Case.urgency, Case.due_date, Case.id]
+    found = select(Case, Patient).join(Patient).where(*_conditions(wanted)).order_by(*order)
+    rows = op.session.exec(found.offset((min(max(page, 1), pages) - 1) * PAGE).limit(PAGE)).all()
+    op.patients.update(patient.id for _, patient in rows)
+    return tuple(case_views(op.session, rows, user_names(op.session))), pages
+
+
+def _history(session: Session, case_id: int, names: Mapping[int | None, str]) -> list[HistoryLine]:
+    events = session.exec(select(CaseEvent).where(CaseEvent.case_id == case_id).order_by(col(CaseEvent.id)))
+    return [HistoryLine(event.at, names[event.user_id], event.action, event.note) for event in events]
 
 
 def _conditions(wanted: CaseFilter) -> Iterator[Any]:

@@ -1,4 +1,6 @@
+from adcdss.domain.cases import Step
 from adcdss.services import cases
+from db.access import User
 from portal.navigation import script
 
 
@@ -43,3 +45,11 @@ def test_an_impossible_appointment_books_nothing(clinic, open_page):
     tab.labelled("text_input", "Appointment").input("31/04/2099")
     assert "31/04/2099 is not a possible date" in tab.labelled("button", "Book case").click().run().words
     assert clinic.record(case.patient.id).case == case
+
+
+def test_a_clinician_sees_why_a_case_was_assigned_to_them(clinic, open_page):
+    case, owner = flagged(clinic), next(user.id for user in clinic.rows(User) if user.username == "clinician")
+    assert "You own no open case" in open_page(clinic.clinician, "my_cases").words
+    cases.work_case(clinic.coordinator, case.id, case.revision, Step("assign", "Please phone", owner))
+    words = open_page(clinic.clinician, "my_cases").words
+    assert all(text in words for text in (case.patient.details.number, "Lives alone", "Please phone"))

@@ -8,6 +8,7 @@ from adcdss.domain.settings import Clinic
 from adcdss.domain.timeline import latest_change, score_series
 from adcdss.services import assessments, cases, records, settings, visits
 from adcdss.services.flagging import flag_overdue_reviews
+from db.access import AuditEvent, User
 from db.cases import Case
 from tests.clinic import IMPAIRED, WELL, days_ago
 
@@ -201,3 +202,18 @@ def test_decline_in_small_steps_flags_once_it_adds_up_and_not_again_for_the_same
     work(clinic, patient, "close", "Seen")
     clinic.visit(patient, {"mmse": 23})
     assert clinic.record(patient).case is None
+
+
+def test_a_clinician_lists_only_the_open_cases_that_they_own(clinic):
+    clinic.user("colleague", ["clinician"])
+    ids = {user.username: user.id for user in clinic.rows(User)}
+    mine, closed, theirs, _ = (declined(clinic)[0] for _ in range(4))
+    for patient, owner in ((mine, "clinician"), (closed, "clinician"), (theirs, "colleague")):
+        work(clinic, patient, "assign", "Please phone", ids[owner])
+    work(clinic, closed, "close", "Seen")
+    [(case, history)], pages = cases.list_own_cases(clinic.clinician)
+    assert (case.patient.id, pages) == (mine, 1)
+    assert history[-1].note.endswith("Please phone")
+    assert [event.patient_id for event in clinic.rows(AuditEvent) if event.action == "case.read_own"] == [
+        mine
+    ]

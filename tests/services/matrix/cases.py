@@ -13,6 +13,10 @@ def list_cases(clinic):
     return "coordinator", CaseFilter()
 
 
+def list_own_cases(clinic):
+    return ("clinician",)
+
+
 def read_case(clinic):
     return "coordinator", _case(clinic).id
 
