@@ -13,18 +13,18 @@ from adcdss.reporting.timeline_chart import timeline
 from adcdss.services.assessments import read_assessment
 from adcdss.services.cases import list_cases, read_case
 from adcdss.services.records import read_record
+from portal.agenda import agenda, begin, end, go_to, resume
 from portal.case import reasons_line, take_step
 from portal.findings import answered, draw_synthetic_notice
 from portal.forms.drafts import Draft
 from portal.navigation import page
 from portal.panels.dsi import draw_tree
-from portal.patient import draw_banner, id_in_address, ids_in_address, turn_to
+from portal.patient import draw_banner, turn_to
 from portal.session import context, is_dark
 from portal.summary import draw_headline
 from portal.widgets import draw_chart, notice, say
 
 TREND_LANES = 3
-agenda: list[int] = st.session_state.setdefault("agenda", [])
 
 
 def offer_agenda() -> None:
@@ -35,27 +35,11 @@ def offer_agenda() -> None:
         st.button(f"Discuss the escalated cases ({len(escalated)})", on_click=begin, args=(escalated,))
 
 
-def go_to(place: int) -> None:
-    """The address holds the agenda, so that a refresh keeps it."""
-    st.query_params.update(cases=",".join(map(str, agenda)), place=str(place))
-
-
-def begin(cases: list[int]) -> None:
-    agenda[:] = cases
-    go_to(0)
-
-
-def end() -> None:
-    agenda.clear()
-    st.query_params.clear()
-    st.session_state["agenda place"] = 0
-
-
 def draw_steps(place: int) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(f"Case {place + 1} of {len(agenda)}", anchor=False)
+        st.title(f"Case {place + 1} of {len(agenda())}", anchor=False)
         st.button("Previous", disabled=place == 0, on_click=go_to, args=(place - 1,))
-        st.button("Next", disabled=place == len(agenda) - 1, on_click=go_to, args=(place + 1,))
+        st.button("Next", disabled=place == len(agenda()) - 1, on_click=go_to, args=(place + 1,))
         st.button("End meeting", on_click=end)
 
 
@@ -100,14 +84,11 @@ def draw_decision(case: CaseView, decided: list[str]) -> None:
     take_step(case, draft, "Record decision", Step("decide", decision))
 
 
-agenda[:] = ids_in_address("cases") or agenda
-if not agenda:
+place = resume()
+if place is None:
     offer_agenda()
     st.stop()
-asked = id_in_address("place")
-place = min(st.session_state.get("agenda place", 0) if asked is None else asked, len(agenda) - 1)
-st.session_state["agenda place"] = place
-case, history, _ = read_case(context(), agenda[place])
+case, history, _ = read_case(context(), agenda()[place])
 draw_banner(case.patient)
 draw_steps(place)
 if not case.actions:

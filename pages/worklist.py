@@ -7,17 +7,12 @@ import streamlit as st
 from adcdss.domain.cases import STATUSES, CaseFilter
 from adcdss.domain.flags import KINDS, URGENCIES
 from adcdss.services.cases import list_cases
+from portal.agenda import agenda, toggle
 from portal.case import case_lines, draw_case
 from portal.navigation import page
 from portal.patient import id_in_address
 from portal.session import context, user
 from portal.widgets import OPEN, list_row, notice
-
-agenda: list[int] = st.session_state.setdefault("agenda", [])
-
-
-def toggle(case_id: int) -> None:
-    (agenda.remove if case_id in agenda else agenda.append)(case_id)
 
 
 def choice(label: str, names: dict[Any, str], everything: str = "Any") -> Any:
@@ -37,9 +32,10 @@ if case_id := id_in_address("case"):
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Worklist", anchor=False)
-    if agenda:
-        chosen = {"cases": ",".join(map(str, agenda)), "place": "0"}
-        st.page_link(page("meeting"), label=f"Start the meeting ({len(agenda)} chosen)", query_params=chosen)
+    if chosen := len(agenda()):
+        st.page_link(
+            page("meeting"), label=f"Start the meeting ({chosen} chosen)", query_params={"place": "0"}
+        )
 overview = st.container(horizontal=True)
 with st.grid(5, min_column_width=120, vertical_alignment="bottom"):
     status = choice("Status", {status: status.capitalize() for status in STATUSES}, "All open")
@@ -64,7 +60,7 @@ if not worklist.cases:
 for case in worklist.cases:
     row = list_row(case.id, case_lines(case))
     if case.actions:
-        row.checkbox("Meeting", case.id in agenda, f"agenda-{case.id}", on_change=toggle, args=(case.id,))
+        row.checkbox("Meeting", case.id in agenda(), f"agenda-{case.id}", on_change=toggle, args=(case.id,))
     row.page_link(page("worklist"), label="Open", icon=OPEN, query_params={"case": str(case.id)})
 if worklist.pages > 1:
     st.pagination(worklist.pages, key=paging)

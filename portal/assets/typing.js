@@ -28,12 +28,16 @@ window.adcdssTyping ??= (() => {
     const { key } = event.destination;
     if (event.navigationType === "traverse" && event.cancelable) sendThen(event, () => navigation.traverseTo(key));
   });
-  // A page that adds its patient to a bare address replaces that address, or Back would only return to it.
+  // A page that adds its patient or agenda to its address replaces that address, or Back would only return to it.
   const push = history.pushState;
   history.pushState = (state, title, address) => {
     const to = new URL(address, location.href);
-    const completes = to.pathname === location.pathname && !location.search && to.searchParams.has("patient");
-    (completes && to.pathname !== "/" ? history.replaceState : push).call(history, state, title, address);
+    const [cases, before] = [to, new URL(location.href)].map((url) => url.searchParams.get("cases"));
+    // The agenda can arrive before the address has left the last page. It comes again with the meeting's path.
+    if (cases && to.pathname !== "/meeting") return;
+    const completes = (cases && cases !== before) || (!location.search && to.searchParams.has("patient"));
+    const samePage = to.pathname === location.pathname && to.pathname !== "/";
+    (completes && samePage ? history.replaceState : push).call(history, state, title, address);
   };
   // Drafts end with the connection, so the browser asks before a refresh. Saving replaces a form's fields.
   addEventListener("beforeunload", (event) => {
