@@ -1,6 +1,6 @@
 """Several cohorts as one, with each person in it once and one CSF assay."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -26,12 +26,14 @@ class Part:
     #: Other ids that its people may have in another cohort, such as record numbers. Never stored.
     aliases: dict[str, str] = field(default_factory=dict)
 
-    def people_in(self, others: pd.DataFrame) -> set[str]:
+    def as_known_elsewhere(self) -> pd.DataFrame:
+        """Its visits, under the ids that another cohort would use."""
         visits = self.cohort.visits
-        if not self.aliases:
-            return also_in(visits, others)
-        found = also_in(visits.assign(person_id=visits["person_id"].map(self.aliases)), others)
-        return {person for person, alias in self.aliases.items() if alias in found}
+        return visits.assign(person_id=visits["person_id"].map(self.aliases)) if self.aliases else visits
+
+    def people_in(self, others: pd.DataFrame) -> set[str]:
+        found = also_in(self.as_known_elsewhere(), others)
+        return {person for person, alias in self.aliases.items() if alias in found} if self.aliases else found
 
     def only(self, rows: pd.Series) -> "Part":
         return replace(self, cohort=self.cohort.with_visits(self.cohort.visits[rows]))
@@ -66,6 +68,7 @@ def pool(parts: Sequence[Part], preferred_assay: str | None) -> Pool:
         for whole, part in zip(parts, kept, strict=True)
         if part.cohort.people < whole.cohort.people
     ]
+    remarks += _namesakes(kept)
     remarks += [
         f"The CSF values of {part.cohort.name} were left out: its assay is not known to be that of the rest."
         for part in kept
@@ -81,7 +84,7 @@ def pool(parts: Sequence[Part], preferred_assay: str | None) -> Pool:
 def once_each(parts: Sequence[Part]) -> list[Part]:
     kept = []
     for place, part in enumerate(parts):
-        twice = set().union(*(_shared(part, earlier) for earlier in parts[:place]))
+        twice = set().union(*(part.people_in(earlier.as_known_elsewhere()) for earlier in parts[:place]))
         kept.append(part.without(twice))
     return kept
 
@@ -97,11 +100,16 @@ def joined(parts: Sequence[Part], with_csf: Sequence[Part]) -> Cohort:
     return Cohort(visits, CATALOGUE.extended(own), " + ".join(part.cohort.name for part in parts))
 
 
-def _shared(part: Part, earlier: Part) -> set[str]:
-    others = earlier.cohort.visits
-    if earlier.aliases:
-        others = others.assign(person_id=others["person_id"].map(earlier.aliases))
-    return part.people_in(others)
+def _namesakes(parts: Sequence[Part]) -> Iterator[str]:
+    earlier: set[str] = set()
+    for part in parts:
+        ids = set(part.as_known_elsewhere()["person_id"])
+        if shared := len(ids & earlier):
+            yield (
+                f"People of {part.cohort.name} kept although another of the cohorts has their id, "
+                f"as their records do not show them to be the same people: {shared:,}."
+            )
+        earlier |= ids
 
 
 def _csf_source(parts: Sequence[Part], preferred: str | None) -> Part:

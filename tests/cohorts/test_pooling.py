@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from adcdss.cohorts.overlap import also_in
@@ -16,7 +17,46 @@ def part(prefix, visits, setting="research", assay="Elecsys"):
 def test_strangers_who_share_ids_are_all_kept():
     assert set(FIRST["person_id"]) == set(SECOND["person_id"])
     pooled = pool([part("1", FIRST), part("2", SECOND, "community")], None)
-    assert (pooled.cohort.people, pooled.setting, pooled.remarks) == (200, MIXED, [])
+    assert (pooled.cohort.people, pooled.setting) == (200, MIXED)
+    (remark,) = pooled.remarks
+    assert "kept although" in remark and remark.endswith(": 100.")
+
+
+@pytest.mark.parametrize("keys", ["age mmse", "mmse", "mmse faq diagnosis", "age mmse faq diagnosis"])
+def test_with_little_to_go_by_strangers_are_kept_and_a_copy_is_not(keys):
+    first, second = (visits[["person_id", "years", *keys.split()]] for visits in (FIRST, SECOND))
+    assert pool([part("1", first), part("2", second)], None).cohort.people == 200
+    assert pool([part("1", first), part("2", first)], None).cohort.people == 100
+
+
+def test_strangers_are_not_alike_for_being_listed_in_the_same_order_or_all_women():
+    ids = [str(n) for n in range(100)]
+    first, second = (
+        visits[visits["years"] == 0].sort_values("mmse").assign(person_id=ids, sex="female")
+        for visits in (FIRST, SECOND)
+    )
+    assert also_in(first[["person_id", "sex", "age", "mmse"]], second) == set()
+
+
+def test_a_later_wave_is_recognised_by_its_ages_alone():
+    visits = FIRST[["person_id", "age"]]
+    later = visits[FIRST["years"] > 1.5]
+    assert also_in(later, visits[FIRST["years"] == 0]) == set(later["person_id"])
+
+
+def test_record_numbers_need_no_other_evidence():
+    visits = FIRST.assign(person_id=FIRST["person_id"].factorize()[0] * 7919).astype({"person_id": str})
+    assert len(also_in(visits[["person_id", "mmse"]], visits[["person_id", "faq"]])) == 100
+
+
+def test_a_few_shared_ids_are_judged_one_by_one():
+    ours = pd.DataFrame({"person_id": ["1", "2"], "mmse": [28.0, 20.0]})
+    assert also_in(ours, ours.assign(mmse=[28.0, 25.0])) == {"1"}
+
+
+def test_one_person_is_recognised_among_strangers_under_another_id():
+    one = FIRST[FIRST["person_id"] == FIRST["person_id"].iloc[0]].assign(person_id="x")
+    assert also_in(pd.concat([SECOND, one], ignore_index=True), FIRST) == {"x"}
 
 
 def test_people_are_recognised_under_other_ids_and_with_rounded_ages():
@@ -33,7 +73,7 @@ def test_a_later_wave_is_recognised_by_its_ids():
 def test_csf_is_kept_from_the_clinics_assay_alone():
     pooled = pool([part("1", FIRST), part("2", SECOND, assay="Innotest")], "Innotest")
     assert pooled.cohort.visits["csf_tau"].count() == SECOND["csf_tau"].count() > 0
-    assert pooled.csf_assay == "Innotest" and "CSF values" in pooled.remarks[0]
+    assert pooled.csf_assay == "Innotest" and "CSF values" in pooled.remarks[-1]
 
 
 def test_synthetic_and_real_people_are_never_joined():
