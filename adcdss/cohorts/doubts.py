@@ -10,8 +10,6 @@ from adcdss.domain.totals import totals_from_items
 
 
 def doubts(visits: pd.DataFrame) -> Iterator[str]:
-    if "education_years" in visits and (years := visits["education_years"]).count() >= 3 and years.max() <= 6:
-        yield "No value of education_years is above 6: these may be levels of education, not years."
     for key, summed in totals_from_items(visits).items():
         if differ := int(((visits[key] - summed).abs() > 0.05).sum()):
             label = CATALOGUE[str(key)].label

@@ -2,15 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
+from typing import Self
 
+from adcdss.cohorts.advice import Advice
 from adcdss.domain.errors import InvalidInput, Problem
 
 #: More problems than this in one column are counted, not listed.
 LISTED = 1000
 
 
-class BadCell(Problem):
+@dataclass(frozen=True)
+class FileProblem(Problem):
+    #: The message in parts, for a page that has its own controls for the remedy.
+    advice: Advice | None = None
+
+    @classmethod
+    def of(cls, reason: str | Advice, file: str, row: int | None = None, column: str | None = None) -> Self:
+        return cls(str(reason), file, row, column, reason if isinstance(reason, Advice) else None)
+
+
+class BadCell(FileProblem):
     """A problem that `blank_bad_cells` would mend, by leaving out its cell or row."""
 
 
@@ -36,11 +49,11 @@ class Findings:
         """Something that blanking cannot mend."""
         self._faults += problems
 
-    def bad_cell(self, message: str, file: str, row: int, column: str | None = None) -> None:
-        """A cell, or without a column a row, that the caller goes on without."""
+    def bad_cell(self, reason: str | Advice, file: str, row: int | None, column: str | None = None) -> None:
+        """A cell, or a whole row or column, that the caller goes on without."""
         self._counts[file, column] += 1
         if self._counts[file, column] <= LISTED:
-            self._cells.append(BadCell(message, file, int(row), column))
+            self._cells.append(BadCell.of(reason, file, row and int(row), column))
 
     def bad_cells(self) -> tuple[Problem, ...]:
         unlisted = [
@@ -48,7 +61,7 @@ class Findings:
             for (file, column), count in self._counts.items()
             if count > LISTED
         ]
-        return (*sorted(self._cells, key=lambda problem: (problem.file, problem.row)), *unlisted)
+        return (*sorted(self._cells, key=lambda problem: (problem.file, problem.row or 0)), *unlisted)
 
     def refuse_faults(self) -> None:
         if self._faults:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from adcdss.cohorts.alignment import aligned
 from adcdss.cohorts.findings import Findings, quoted
 from adcdss.cohorts.layouts.layout import (
     BIRTH_DATE,
@@ -14,14 +15,13 @@ from adcdss.cohorts.layouts.layout import (
     SCHEDULED,
     VISIT,
     VISIT_CODE,
+    VISIT_LABEL,
 )
 from adcdss.cohorts.layouts.redcap import EVENT, INSTANCE, INSTRUMENT, REDCAP
 from adcdss.cohorts.plan import Plan
-from adcdss.cohorts.rows import ROW
+from adcdss.cohorts.rows import ROW, TABLE
 from adcdss.domain.measure import BACKGROUND, Catalogue
 
-#: The position of a row's table among the plans.
-TABLE = "_table"
 #: On a row that describes a person, and is no visit.
 _PERSONAL = "_personal"
 _BOOKKEEPING = (
@@ -30,6 +30,7 @@ _BOOKKEEPING = (
     RANK,
     VISIT,
     VISIT_CODE,
+    VISIT_LABEL,
     SCHEDULED,
     EVENT,
     INSTRUMENT,
@@ -58,10 +59,14 @@ def join_rows(
         ids = (rows.index + 1).astype(str).str.zfill(len(str(len(rows))))  # padded, to keep the file's order
         return rows.assign(person_id=ids)
     rows[RANK] = rows[RANK].fillna(0) if RANK in rows else 0
-    visit = _visit_numbers(rows, names_rule=bool(plans[0].layout.study))
-    visits = _merged(rows, visit, plans, findings)
-    sparse = len(tables) > 1 or any(plan.layout is REDCAP for plan in plans)
-    return _spread(visits, facts, lifelong, sparse, keep_unseen=bool(kept))
+    study, redcap = bool(plans[0].layout.study), any(plan.layout is REDCAP for plan in plans)
+    if len(tables) > 1 and not study:
+        rows = aligned(rows, rows[_PERSONAL], plans, findings)
+    rows = rows.drop(columns=VISIT_LABEL, errors="ignore")
+    visits = _merged(rows, _visit_numbers(rows, names_rule=study), plans, findings)
+    if redcap and "age" in visits:
+        visits = _with_enrolment(visits, facts, findings)
+    return _spread(visits, facts, lifelong, len(tables) > 1 or redcap, keep_unseen=bool(kept))
 
 
 def _marked(rows: pd.DataFrame, facts: set[str], one_of_several: bool) -> pd.DataFrame:
@@ -163,6 +168,23 @@ def _report_clashes(
 
 def _shown(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else quoted(str(value).removesuffix(" 00:00:00"))
+
+
+def _with_enrolment(visits: pd.DataFrame, facts: set[str], findings: Findings) -> pd.DataFrame:
+    """An age with no date and no result is no visit. First, or beside demographics, it is that at entry."""
+    others = [key for key in visits if key not in (*facts, *_BOOKKEEPING, "age")]
+    bare, person = visits["age"].notna() & visits[others].isna().all(axis=1), visits["person_id"]
+    if not bare.any():
+        return visits
+    described = visits.filter(["sex", "education_years"]).notna().any(axis=1)
+    entry = visits["age"].where(bare & (described | ~person.duplicated())).groupby(person).transform("min")
+    if entry.notna().any():
+        findings.remark("An age with no date and no result was taken as the age at the first visit.")
+    if unplaced := int((bare & (visits["age"] != entry)).sum()):
+        findings.remark(f"Ages in later events with no date and no result were left out ({unplaced:,}).")
+    entry = visits[ENTRY_AGE].fillna(entry) if ENTRY_AGE in visits else entry
+    marks = {"age": visits["age"].mask(bare), ENTRY_AGE: entry, _PERSONAL: visits[_PERSONAL] | bare}
+    return visits.assign(**marks)
 
 
 def _spread(

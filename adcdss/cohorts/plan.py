@@ -11,6 +11,7 @@ from adcdss.cohorts.layouts.layout import (
     BIRTH_DATE,
     BIRTH_YEAR,
     VISIT,
+    VISIT_LABEL,
     Field,
     Layout,
     Rule,
@@ -87,6 +88,7 @@ class Planner:
         columns += [column for column in named if column[1].key not in {field.key for _, field in columns}]
         if layout is REDCAP and not (self._mapping.columns and any(f.key == "person_id" for _, f in columns)):
             columns = _with_record_id(sheet, columns)
+        columns += [(p, Field(field.header, VISIT_LABEL)) for p, field in columns if field.key == VISIT][:1]
         steps = [*_declared(sheet, layout), *(Step(_as_rule(field), (p,)) for p, field in columns)]
         if any(step.rule.key == "age" for step in steps):
             needless = {BIRTH_DATE, BIRTH_YEAR} - self._extras
@@ -103,7 +105,7 @@ class Planner:
     def _recoded(self, step: Step) -> Step:
         """The mapping's codes come before the layout's, and its factor replaces one in a header."""
         field, key = step.rule.parts[0], step.rule.key
-        name = key.removeprefix("_")
+        name = (VISIT if key == VISIT_LABEL else key).removeprefix("_")
         if field.key != key:
             return step
         if codes := self._mapping.codes.get(name):

@@ -8,16 +8,18 @@ from pathlib import Path
 import pandas as pd
 
 from adcdss.cohorts.doubts import doubts
+from adcdss.cohorts.education import without_levels
 from adcdss.cohorts.files.grid import check_limit, refusal
 from adcdss.cohorts.findings import Findings
-from adcdss.cohorts.joining import TABLE, join_rows
+from adcdss.cohorts.joining import join_rows
 from adcdss.cohorts.layouts.layout import RAW_MOCA
+from adcdss.cohorts.layouts.redcap import REDCAP
 from adcdss.cohorts.layouts.spreadsheet import Extra
 from adcdss.cohorts.mapping import DateOrder, Mapping, parse_mapping
 from adcdss.cohorts.plan import Plan
-from adcdss.cohorts.rows import ROW, read_rows
+from adcdss.cohorts.rows import ROW, TABLE, read_rows
 from adcdss.cohorts.tables import Source, choose_tables
-from adcdss.cohorts.timeline import with_years
+from adcdss.cohorts.timeline import with_ages_carried, with_years
 from adcdss.domain.catalogue import CATALOGUE
 from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput, Problem
@@ -77,12 +79,14 @@ def read_sources(
             continue
         if len(rows):
             plans.append(plan)
-            tables.append(rows)
+            tables.append(without_levels(rows, plan, mapping.codes, findings))
         else:
             findings.remark(f"{plan.sheet.name} has no rows of data.")
     _check_tables(sources, plans, tables, findings)
     kept = [f"_{extra.key}" for extra in extras]
     visits = with_years(join_rows(tables, plans, catalogue, kept, findings), findings)
+    if any(plan.layout is REDCAP for plan in plans):
+        visits = with_ages_carried(visits)
     visits = _completed(visits, plans, findings)
     findings.refuse_faults()
     if not blank_bad_cells:
@@ -93,7 +97,7 @@ def read_sources(
         Cohort(table, catalogue),
         "Mapping" if mapping.columns else ", ".join(dict.fromkeys(plan.layout.name for plan in plans)),
         (*findings.remarks, *doubts(table)),
-        findings.bad_cells(),
+        tuple(Problem(p.message, p.file, p.row, p.column) for p in findings.bad_cells()),
         pd.DataFrame(origins | {key[1:]: visits[key] for key in kept if key in visits}),
         {source.name: sha256(source.data).hexdigest() for source in sources},
         mapping,

@@ -26,7 +26,10 @@ from adcdss.domain.measure import Catalogue, Measure
 
 #: A row's number in its file.
 ROW = "_row"
-_ONE_VISIT = pd.Timedelta(days=92)
+#: The position of a row's table among the plans.
+TABLE = "_table"
+#: Tests further apart than this are not those of one visit.
+VISIT_DAYS = 92
 #: Taken as ids, these would make one person of many. `NA` may be initials.
 _NO_ID = ("n/a", "#n/a", "nan", "null", "none", "unknown", "missing", "-", "?", ".")
 _NUMBERS = {
@@ -87,7 +90,7 @@ def _combined(
             for row in numbers[new.isna() & pd.concat(parts, axis=1).notna().all(axis=1)]:
                 findings.bad_cell("there is no such day in that month", plan.sheet.name, row, header)
         if key in columns and step.rule.parts[0].spare:
-            if far := int(((columns[key] - new).abs() > _ONE_VISIT).sum()):
+            if far := int(((columns[key] - new).abs().dt.days > VISIT_DAYS).sum()):
                 findings.remark(f"{plan.sheet.name}: {header} is months from its row's visit date ({far:,}).")
             new = columns[key].fillna(new)
         elif key in columns:

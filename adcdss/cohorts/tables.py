@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from adcdss.cohorts.files.grid import refusal
+from adcdss.cohorts.advice import Advice
 from adcdss.cohorts.files.sheet import open_sheets
-from adcdss.cohorts.findings import Findings, listed
+from adcdss.cohorts.findings import FileProblem, Findings, listed
 from adcdss.cohorts.layouts.layout import BIRTH_DATE, BIRTH_YEAR, ENTRY_AGE, RAW_MOCA
 from adcdss.cohorts.layouts.spreadsheet import Extra
 from adcdss.cohorts.mapping import Mapping
@@ -42,7 +42,7 @@ def choose_tables(
         except InvalidInput as error:
             findings.fault(*error.problems)
     if not any(plan.keys & measures for plan in plans):
-        findings.fault(*(problem for plan in plans for problem in _unknown(plan, mapping).problems))
+        findings.fault(*(_unknown(plan, mapping) for plan in plans))
         findings.refuse_faults()
     _check_one_study(plans, findings)
     useful = [plan for plan in plans if plan.keys & measures or {"person_id", "visit_date"} <= plan.keys]
@@ -65,17 +65,18 @@ def _data_sheets(plans: list[Plan], findings: Findings) -> list[Plan]:
     return chosen
 
 
-def _unknown(plan: Plan, mapping: Mapping) -> InvalidInput:
+def _unknown(plan: Plan, mapping: Mapping) -> Problem:
     headers = plan.sheet.headers
     if any("\ufffd" in header or "<html" in header.lower() for header in headers) or not any(
         plan.sheet.names
     ):
-        return refusal(plan.sheet.name, "this is not a CSV, TSV, Excel or SPSS table")
+        return Problem("this is not a CSV, TSV, Excel or SPSS table", plan.sheet.name)
     cause = "is a measure in the mapping" if mapping.columns else "is a known measure"
-    advice = "check that it is a CSV, TSV, Excel or SPSS table with a header row, and map its columns"
-    return refusal(
-        plan.sheet.name, f"none of its columns ({listed(filter(None, headers), 8)}) {cause}; {advice}"
+    message = (
+        f"none of its columns ({listed(filter(None, headers), 8)}) {cause}; "
+        "check that it is a CSV, TSV, Excel or SPSS table with a header row, and"
     )
+    return FileProblem.of(Advice(message, "columns"), plan.sheet.name)
 
 
 def _check_one_study(plans: list[Plan], findings: Findings) -> None:

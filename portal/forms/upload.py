@@ -1,12 +1,13 @@
 """Choosing files to read, and hearing what is wrong with them."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import streamlit as st
 
+from adcdss.cohorts.advice import Remedy
+from adcdss.cohorts.findings import FileProblem
 from adcdss.cohorts.mapping import DateOrder
 from adcdss.cohorts.reader import Source
 from adcdss.cohorts.writer import problem_table
@@ -16,6 +17,12 @@ from portal.widgets import notice, say
 T = TypeVar("T")
 
 _ORDERS: dict[DateOrder, str] = {"day-first": "3 April (day first)", "month-first": "March 4 (month first)"}
+_CONTROLS: dict[Remedy, str] = {
+    "dates": "give the order of dates above",
+    "columns": "say what its columns are under Match columns",
+    "codes": "say what each value means under Match columns",
+    "factor": "multiply the column by {factor} under Match columns",
+}
 _LISTED_AS_TEXT = 8
 
 
@@ -68,7 +75,7 @@ def kept(name: str, what: str, inputs: object, work: Callable[[], T]) -> T | Inv
 
 
 def show_problems(problems: Sequence[Problem]) -> None:
-    worded = [Problem(_on_screen(p.message), p.file, p.row, p.column) for p in problems]
+    worded = list(map(_on_screen, problems))
     count = "There is 1 problem" if len(worded) == 1 else f"There are {len(worded):,} problems"
     lines = map(str, worded) if len(worded) <= _LISTED_AS_TEXT else ()
     notice("error", "\n".join([f"{count}. Nothing has been stored.", *lines]))
@@ -89,8 +96,7 @@ def _uploader(name: str) -> str:
     return f"{name}-files-{st.session_state.get(f'{name}-round', 0)}"
 
 
-def _on_screen(message: str) -> str:
-    """The reader's advice names options of the command line, which here are controls."""
-    message = message.replace("(--dates day-first or --dates month-first)", "above")
-    message = message.replace("and map its columns", "and say what they are under Match columns")
-    return re.sub(r"(means|factor of \d+) in the mapping.*", r"\1 under Match columns", message)
+def _on_screen(problem: Problem) -> Problem:
+    if isinstance(problem, FileProblem) and problem.advice:
+        return replace(problem, message=problem.advice.worded(_CONTROLS))
+    return problem

@@ -9,17 +9,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from adcdss.cohorts.advice import Advice
 from adcdss.cohorts.cells.dates import as_genotype, date_readings, stated_order, suspicion
 from adcdss.cohorts.cells.numbers import DOUBTFUL, decimal_marks, readings
 from adcdss.cohorts.cells.spelling import code, fold, is_missing, look_up, tidy, vocabulary
 from adcdss.cohorts.files.sheet import Cells, Sheet
-from adcdss.cohorts.findings import Findings, listed, quoted
+from adcdss.cohorts.findings import FileProblem, Findings, listed, quoted
 from adcdss.cohorts.layouts.layout import BIRTH_DATE, Field, Layout
 from adcdss.cohorts.mapping import DATE_ORDERS, DateOrder
-from adcdss.domain.errors import Problem
 from adcdss.domain.measure import Measure
 
-_ORDER_OPTIONS = "--dates day-first or --dates month-first"
 #: A column of several values that never passes this size is in another unit, which the factor converts.
 _TOO_SMALL = {
     "ravlt_pct_forgetting": (1, "fractions", 100),
@@ -30,7 +29,7 @@ _TOO_SMALL = {
 
 
 class Unreadable(Exception):
-    """Why a cell is refused."""
+    """Why a cell is refused: a text, or Advice."""
 
 
 class ColumnReader:
@@ -62,8 +61,7 @@ class ColumnReader:
             text = self._meaning(cells, field, measure, text)
             if text and text not in measure.choices:
                 raise Unreadable(
-                    f"{quoted(text)} is not one of {measure.expects}; "
-                    f"say what it means in the mapping, under [codes.{measure.key}]"
+                    Advice(f"{quoted(text)} is not one of {measure.expects};", "codes", measure.key)
                 )
             return text or None
 
@@ -103,8 +101,8 @@ class ColumnReader:
             given = order or stated_order(cells.header)
             chosen = given or self._order(cells, column, shown)
             if not given and (doubt := suspicion(pc.utf8_trim_whitespace(cells.texts).to_pylist())):
-                advice = f"{doubt}, or if they are right give their order ({_ORDER_OPTIONS})"
-                self._findings.fault(Problem(advice, self._sheet.name, column=cells.header))
+                advice = Advice(f"{doubt}, or if they are right", "dates")
+                self._findings.fault(FileProblem.of(advice, self._sheet.name, column=cells.header))
             wrong = [i for i, dates in enumerate(column) if dates and chosen not in dates]
             self._report(cells, {i: f"{quoted(str(cells.texts[i]))} is not a {chosen} date" for i in wrong})
             days = pa.array([dates.get(chosen) if dates else None for dates in column], pa.date32())
@@ -133,12 +131,9 @@ class ColumnReader:
         if (doubtful or proof) and (shown or not self._layout.dates):
             first = (doubtful or proof)[0]
             cause = "the file has dates in both orders" if shown else "no date in the file shows which"
-            message = (
-                f"{quoted(str(cells.texts[first]))} could be day-first or month-first, and {cause}; "
-                f"give the order of dates ({_ORDER_OPTIONS})"
-            )
+            doubt = f"{quoted(str(cells.texts[first]))} could be day-first or month-first, and {cause};"
             row = int(self._rows[np.argmax(cells.which == first)])
-            self._findings.fault(Problem(message, self._sheet.name, row, cells.header))
+            self._findings.fault(FileProblem.of(Advice(doubt, "dates"), self._sheet.name, row, cells.header))
         return self._layout.dates or DATE_ORDERS[0]
 
     def _meaning(self, cells: Cells, field: Field, measure: Measure, text: str) -> str:
@@ -216,7 +211,7 @@ class ColumnReader:
                 values.append(parse(tidy(text)))
             except Unreadable as reason:
                 values.append(None)
-                refused[position if only is None else only[position]] = str(reason)
+                refused[position if only is None else only[position]] = reason.args[0]
         self._report(cells, refused)
         return values
 
@@ -242,19 +237,17 @@ def _tells(label: str, measure: Measure, words: dict[str, str]) -> bool:
     return understood or bool(measure.choices) or measure.unit == "years"
 
 
-def _impossible(value: float, measure: Measure) -> str:
+def _impossible(value: float, measure: Measure) -> str | Advice:
     if measure.unit == "mm³" and not measure.rejects(value * 1000):
-        return f"{measure.why_not(value)}; if it is in mL, give {measure.key} a factor of 1000 in the mapping"
+        return Advice(f"{measure.why_not(value)}; if it is in mL,", "factor", measure.key, 1000)
     return measure.why_not(value)
 
 
-def _wrong_unit(values: np.ndarray, measure: Measure) -> str | None:
+def _wrong_unit(values: np.ndarray, measure: Measure) -> Advice | None:
     if measure.key not in _TOO_SMALL:
         return None
     size, unit, factor = _TOO_SMALL[measure.key]
     if (~np.isnan(values)).sum() < 3 or np.nanmax(np.abs(values)) > size:
         return None
-    return (
-        f"no value of {measure.label} is above {size} {measure.unit}; "
-        f"if they are {unit}, give {measure.key} a factor of {factor} in the mapping"
-    )
+    cause = f"no value of {measure.label} is above {size} {measure.unit}; if they are {unit},"
+    return Advice(cause, "factor", measure.key, factor)

@@ -15,6 +15,8 @@ from adcdss.cohorts.mapping import DateOrder
 VISIT = "_visit"
 #: A second name, such as one phase's `v11`, for rows whose VISIT only another table gives.
 VISIT_CODE = "_visit_code"
+#: Whatever a table calls a visit. `review` may name many, so it ties only rows that are close in time.
+VISIT_LABEL = "_visit_label"
 #: Of two rows of one visit, that with the higher rank only fills the other's gaps.
 RANK = "_rank"
 BIRTH_DATE = "_birth_date"

@@ -3,9 +3,11 @@
 import pandas as pd
 
 from adcdss.cohorts.files.sheet import Sheet
-from adcdss.cohorts.layouts.layout import VISIT, Layout, fields
+from adcdss.cohorts.layouts.layout import VISIT, VISIT_LABEL, Layout, fields
 
 EVENT, INSTRUMENT, INSTANCE = "_event", "_instrument", "_instance"
+#: Instruments of one event that are dated further apart than this are separate visits.
+REDCAP_VISIT_DAYS = 42
 _STRUCTURE = (
     *fields(redcap_event_name=EVENT, redcap_repeat_instrument=INSTRUMENT, redcap_repeat_instance=INSTANCE),
     *fields(event_name=EVENT, repeat_instrument=INSTRUMENT, repeat_instance=INSTANCE),
@@ -22,6 +24,8 @@ def _arrange(rows: pd.DataFrame) -> pd.DataFrame:
         rows[key].fillna("") if key in rows else pd.Series("", index=rows.index, dtype=str)
         for key in (EVENT, INSTRUMENT, INSTANCE)
     )
+    if EVENT in rows or VISIT_LABEL not in rows:
+        rows = rows.assign(**{VISIT_LABEL: event + " " + instance.replace("1", "")})
     if "visit_date" not in rows:
         return rows.assign(**{VISIT: event + " " + instance.replace("", "1")})
     date, person = rows["visit_date"], rows.get("person_id", event)
@@ -31,7 +35,7 @@ def _arrange(rows: pd.DataFrame) -> pd.DataFrame:
     # Instruments with their own dates are one visit if they were given within a few weeks of it.
     anchor = date.where(instrument == "").groupby([person, name]).transform("min")
     anchor = anchor.fillna(date.groupby([person, name]).transform("min"))
-    near = (date - anchor).abs() <= pd.Timedelta(days=42)
+    near = (date - anchor).abs() <= pd.Timedelta(days=REDCAP_VISIT_DAYS)
     taken = date.groupby([person, instrument, anchor.where(near, date)]).transform("nunique") > 1
     return rows.assign(**{VISIT: name, "visit_date": date.mask(near & ~taken, anchor)})
 

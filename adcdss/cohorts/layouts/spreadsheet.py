@@ -31,7 +31,7 @@ _ALIASES = {
         "date of exam", "visit dt", "dov", "visdate", "untersuchungsdatum", "date", "datum", "visit",
     ),
     "years": ("years since first visit", "years since baseline", "years from baseline"),
-    VISIT: ("visit number", "visit no", "visit code", "viscode", "timepoint", "wave"),
+    VISIT: ("visit number", "visit no", "visit code", "viscode", "timepoint", "wave", "visit name", "event"),
     BIRTH_DATE: ("date of birth", "dob", "born"),
     BIRTH_YEAR: ("year of birth", "yob"),
 }
@@ -124,6 +124,8 @@ class Names:
             return _holds_dates(sheet.sample(position)) == (key == "visit_date")
         if name in ("patient", "subject", "participant", "person"):  # these may hold names
             return key != "person_id" or all(re.search(r"\d", cell) for cell in sheet.sample(position))
+        if name == "event":  # or whether an outcome happened
+            return all(re.search(r"[^\W\d]", cell) for cell in sheet.sample(position))
         if name == "cdr":  # or the sum of boxes
             scores = {code(cell.split()[0]) for cell in sheet.sample(position) if cell[0].isdigit()}
             return key != "cdr_global" or scores <= {"0", "0.5", "1", "2", "3"}

@@ -1,4 +1,6 @@
-from tests.cohorts.reading import refusal, rows
+import pytest
+
+from tests.cohorts.reading import read, refusal, rows
 
 REPEATS = "redcap_repeat_instrument,redcap_repeat_instance"
 
@@ -39,3 +41,29 @@ def test_instruments_are_paired_by_their_own_dates_not_by_their_instance():
 def test_two_undated_results_in_one_dated_event_conflict():
     file = f"record_id,redcap_event_name,{REPEATS},visit_date,mmse\n1,bl,,,2020-01-01,\n"
     assert "two values of mmse" in refusal(file + "1,bl,mmse,1,,28\n1,bl,mmse,2,,22")
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0)])
+def test_age_at_enrolment_is_no_visit_and_gives_the_ages_of_the_visits(order):
+    lines = ["1,enrolment_arm_1,f,70,,", "1,v1_arm_1,,,2020-01-01,28", "1,v2_arm_1,,,2022-01-01,25"]
+    file = "\n".join(["record_id,redcap_event_name,sex,age,visit_date,mmse", *(lines[n] for n in order)])
+    assert rows("years age sex mmse", file) == ["0,70,female,28", "2,72,female,25"]
+
+
+@pytest.mark.parametrize("first", [1, 2])
+def test_age_beside_repeating_instruments_reaches_every_visit(first):
+    file = f"record_id,{REPEATS},age,visit_date,mmse\n1,,,70,,\n"
+    file += f"1,mmse,{first},,2020-01-01,28\n1,mmse,3,,2022-01-01,25"
+    assert rows("years age mmse", file) == ["0,70,28", "2,72,25"]
+
+
+def test_without_dates_a_visits_own_age_stands_and_enrolments_goes_to_the_first():
+    file = "record_id,redcap_event_name,age,mmse\n1,enrolment,70,\n1,v1,70,28\n1,v2,72,25\n"
+    file += "2,enrolment,80,\n2,v1,,22\n2,v2,,20\n3,enrolment,65,"
+    assert rows("person_id age mmse", file) == ["1,70,28", "1,72,25", "2,80,22", "2,,20", "3,65,"]
+
+
+def test_an_age_in_a_later_undated_event_is_not_the_age_at_entry():
+    file = "record_id,redcap_event_name,age,visit_date,mmse\n1,v1,,2020-01-01,28\n1,exit,78,,"
+    assert rows("age mmse", file) == [",28"]
+    assert "left out" in " ".join(read(file).remarks)

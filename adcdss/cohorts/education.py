@@ -1,0 +1,39 @@
+"""Telling years of education from levels, which look like little schooling."""
+
+import re
+from collections.abc import Mapping
+
+import pandas as pd
+
+from adcdss.cohorts.advice import Advice
+from adcdss.cohorts.cells.spelling import fold
+from adcdss.cohorts.findings import Findings
+from adcdss.cohorts.plan import Plan
+
+_KEY = "education_years"
+#: So many people, none of them above so many years, are more likely graded than so little schooled.
+#: The longer scales are ISCED's and Verhage's, and those with 9 for unknown.
+_LEVELS = ((3, 6), (20, 9))
+_SAYS_YEARS = re.compile("year|yr|jahr|jaren|annee|anni|anos")
+
+
+def without_levels(
+    rows: pd.DataFrame, plan: Plan, codes: Mapping[str, Mapping[str, str]], findings: Findings
+) -> pd.DataFrame:
+    """What may be levels is refused, unless the study, the header or the mapping's codes say it is years."""
+    if _KEY not in rows or plan.layout.study or any(codes.get(_KEY, {}).values()):
+        return rows
+    years, header = rows[_KEY].dropna(), plan.header_of(_KEY) or ""
+    if years.empty or (years % 1).any():
+        return rows
+    people = rows["person_id"][years.index].nunique() if "person_id" in rows else len(years)
+    likely = any(people >= fewest and years.max() <= most for fewest, most in _LEVELS)
+    stated = bool(_SAYS_YEARS.search(fold(header)))
+    doubt = f"no value is above {years.max():g}, so these may be levels of education and not years"
+    if likely and not stated:
+        advice = Advice(f'{doubt}; if they are years, head the column "{_KEY}", or else', "codes", _KEY)
+        findings.bad_cell(advice, plan.sheet.name, None, header)
+        return rows.assign(**{_KEY: float("nan")})
+    if likely or (not stated and years.max() <= _LEVELS[0][1]):
+        findings.remark(f"{plan.sheet.name}: {header} was read as years, but {doubt}.")
+    return rows
