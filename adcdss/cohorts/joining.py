@@ -64,8 +64,8 @@ def join_rows(
         rows = aligned(rows, rows[_PERSONAL], plans, findings)
     rows = rows.drop(columns=VISIT_LABEL, errors="ignore")
     visits = _merged(rows, _visit_numbers(rows, names_rule=study), plans, findings)
-    if redcap and "age" in visits:
-        visits = _with_enrolment(visits, facts, findings)
+    if "age" in visits and not study:
+        visits = _with_enrolment(visits, facts, redcap, findings)
     return _spread(visits, facts, lifelong, len(tables) > 1 or redcap, keep_unseen=bool(kept))
 
 
@@ -170,10 +170,13 @@ def _shown(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else quoted(str(value).removesuffix(" 00:00:00"))
 
 
-def _with_enrolment(visits: pd.DataFrame, facts: set[str], findings: Findings) -> pd.DataFrame:
+def _with_enrolment(visits: pd.DataFrame, facts: set[str], redcap: bool, findings: Findings) -> pd.DataFrame:
     """An age with no date and no result is no visit. First, or beside demographics, it is that at entry."""
     others = [key for key in visits if key not in (*facts, *_BOOKKEEPING, "age")]
     bare, person = visits["age"].notna() & visits[others].isna().all(axis=1), visits["person_id"]
+    if bare.any() and not redcap:  # it may be a visit whose date is missing, unless no dated one has an age
+        known = visits.reindex(columns=["visit_date", "age"]).notna().groupby(person).transform("sum")
+        bare &= (known["visit_date"] > 0) & (known["age"] == 1)
     if not bare.any():
         return visits
     described = visits.filter(["sex", "education_years"]).notna().any(axis=1)

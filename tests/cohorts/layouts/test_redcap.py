@@ -67,3 +67,8 @@ def test_an_age_in_a_later_undated_event_is_not_the_age_at_entry():
     file = "record_id,redcap_event_name,age,visit_date,mmse\n1,v1,,2020-01-01,28\n1,exit,78,,"
     assert rows("age mmse", file) == [",28"]
     assert "left out" in " ".join(read(file).remarks)
+
+
+def test_a_report_without_its_event_column_still_has_no_enrolment_visit():
+    file = "record_id,sex,age,visit_date,mmse\n1,f,70,,\n1,,,2020-01-01,28\n1,,,2022-01-01,25"
+    assert rows("age sex mmse", file) == ["70,female,28", "72,female,25"]
