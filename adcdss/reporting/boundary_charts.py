@@ -16,6 +16,7 @@ from adcdss.reporting.chart import (
     Chart,
     Rows,
     Spec,
+    band_edges,
     foreground,
     spec_of,
 )
@@ -47,6 +48,7 @@ def _bar_spec(dark: bool) -> Spec:
     floor = alt.YDatum(0, scale=alt.Scale(domain=[0, 100], nice=False), axis=None)
     layers = [
         bands.mark_rect().encode(start, floor, _COLOUR, x2="end:Q", y2=alt.datum(42)),
+        band_edges(bands, 42),
         bands.mark_text(color=INK, fontSize=13).encode(x="middle:Q", y=alt.datum(21), text="name:N"),
         patient.mark_point(shape="triangle-down", size=330, filled=True, color=ink, opacity=1).encode(
             x="at:Q", y=alt.datum(57)

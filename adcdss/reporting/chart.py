@@ -12,11 +12,12 @@ import altair as alt
 Spec = dict[str, Any]
 Rows = list[dict[str, Any]]
 
-# Each reads on a white page and on a dark one, and apart from the others with any colour blindness.
+# Each reads on a white page and on a dark one, but not as text. HEALTHY and IMPAIRED are one grey to
+# someone who sees no hue, so a place, shape or word must tell them apart too.
 HEALTHY, MIDDLE, IMPAIRED, NEUTRAL = "#3b82c4", "#d9a441", "#c8553d", "#8792a0"
 CLASS_COLOURS = (HEALTHY, MIDDLE, IMPAIRED)
 #: Light enough for INK text to sit on them.
-BAND_COLOURS = ("#b5d4ee", "#f3e3b0", "#f2c183", "#e89c78", "#d97b72")
+BAND_COLOURS = ("#b5d4ee", "#f3e3b0", "#f2c183", "#e89c78", "#de857d")
 INK = "#1c2733"
 
 
@@ -35,6 +36,12 @@ class Chart:
 
     def vega_lite(self) -> Spec:
         return self.spec | {"datasets": self.data}
+
+
+def band_edges(bands: alt.Chart, top: float) -> alt.Chart:
+    """A line at the `start` of each band but the first. Without hue, two bands may be the same grey."""
+    lines = bands.transform_filter("datum.start > 0").mark_rule(color=INK, strokeWidth=1.5)
+    return lines.encode(x="start:Q", y=alt.YDatum(0, axis=None), y2=alt.datum(top))
 
 
 def spec_of(chart: alt.TopLevelMixin) -> Spec:

@@ -13,7 +13,7 @@ from adcdss.reporting.chart import NEUTRAL, Chart, Rows, Spec, foreground, spec_
 WIDTH = 640
 #: The name of the selection that a click on a measure makes. Its one field is `key`.
 CLICKED = "clicked"
-#: Blue to red. The ends are dark and the middle pale, so that it reads without hue too.
+#: Blue to red. Both ends are dark, so without hue only a box's number tells them apart.
 _STOPS = {
     0: (22, 78, 146),
     0.17: (52, 118, 188),

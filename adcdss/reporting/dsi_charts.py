@@ -66,11 +66,8 @@ def measure_distributions(fingerprint: Fingerprint, key: str, dark: bool) -> Cha
     # The groups are named at the end that is further from the patient's line.
     end, end_align = (high, "right") if way < 0.5 else (low, "left")
     texts = [
-        {"x": value, "y": 1.5, "text": words, "align": align, "colour": foreground(dark)},
-        *(
-            {"x": end, "y": 1.17 * sign, "text": name, "align": end_align, "colour": c}
-            for name, _, sign, c in sides
-        ),
+        {"x": value, "y": 1.5, "text": words, "align": align},
+        *({"x": end, "y": 1.17 * sign, "text": name, "align": end_align} for name, _, sign, _ in sides),
     ]
     title = leaf.label + ", adjusted for head size and sex" * leaf.adjusted
     spec = _distribution_spec(title, bins.choices, bins.width >= 1, dark)
@@ -97,11 +94,13 @@ def _untitled_spec(choices: tuple[str, ...], whole: bool, dark: bool) -> Spec:
         )
 
     colour = alt.Color("colour:N", scale=None)
+    baseline = alt.Chart(alt.NamedData("patient")).mark_rule(color=foreground(dark))
     layers = [
         layer("bars").mark_rect(opacity=0.85).encode(colour, x2="x2:Q", y2=alt.datum(0), tooltip="tip:N"),
+        baseline.encode(alt.YDatum(0, axis=None)),
         layer("patient").mark_rule(color=foreground(dark), strokeWidth=2).encode(y2=alt.datum(-1.35)),
         layer("texts")
-        .mark_text(align=alt.ExprRef("datum.align"), fontSize=13, fontWeight=600)
-        .encode(colour, text="text:N"),
+        .mark_text(align=alt.ExprRef("datum.align"), fontSize=13, fontWeight=600, color=foreground(dark))
+        .encode(text="text:N"),
     ]
     return spec_of(alt.layer(*layers, width=360, height=280))

@@ -37,7 +37,8 @@ def _grid_spec(horizon: int, dark: bool) -> Spec:
         labelFontSize=13,
         labelColor=foreground(dark),
         labelLimit=0,
-        symbolSize=220,
+        symbolSize=360,
+        symbolStrokeWidth=1.2,
     )
     people = alt.Chart(_ROWS).mark_point(shape=_PERSON, size=560, strokeWidth=1.2, opacity=1)
     people = people.encode(

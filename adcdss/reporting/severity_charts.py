@@ -15,6 +15,7 @@ from adcdss.reporting.chart import (
     Chart,
     Rows,
     Spec,
+    band_edges,
     foreground,
     spec_of,
 )
@@ -68,6 +69,7 @@ def _bar_spec(scale_key: str, dark: bool) -> Spec:
     bands, patient = alt.Chart(_BANDS), alt.Chart(_PATIENT)
     layers = [
         bands.mark_rect().encode(x("start"), x2="end:Q", y=y(0), y2=alt.datum(42), color=_own("colour")),
+        band_edges(bands, 42),
         bands.mark_text(color=INK, fontSize=13).encode(x("middle"), y=y(21), text="name:N"),
         patient.mark_rule(color=NEUTRAL, strokeWidth=8, strokeCap="round").encode(
             x("low"), x2="high:Q", y=y(58)

@@ -14,8 +14,8 @@ from portal.widgets import draw_chart, draw_tabs, facts, say
 
 CONTRASTS = {"progression": "Progression", "diagnosis": "Impairment"}
 _KEY = (
-    "Blue is like those who {} and red like those who {}. A larger box tells them apart "
-    "better, and counts for more. An outlined box has no weight; a dashed one was not done."
+    "Near 0 (blue) is like those who {}, and near 1 (red) like those who {}. A larger box tells them "
+    "apart better, and counts for more. An outlined box has no weight; a dashed one was not done."
 )
 _DID = {"progression": ("stayed stable", "progressed"), "diagnosis": ("are healthy", "are impaired")}
 # On a narrow screen the columns stack rather than squeeze the tree. The chosen measure stays in view.

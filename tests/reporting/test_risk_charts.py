@@ -1,8 +1,10 @@
 import json
+import re
 from dataclasses import replace
 
 import altair as alt
 import pytest
+import vl_convert
 
 from adcdss.domain.card import Table
 from adcdss.domain.results.risk import Driver, ReferenceGroup, RiskAtVisit, RiskResult, of_hundred
@@ -63,3 +65,8 @@ def test_small_drivers_are_pooled_and_old_results_dated():
 def test_an_undated_course_runs_on_years():
     undated = replace(RESULT, course=tuple(replace(visit, date=None) for visit in RESULT.course))
     assert [row["when"] for row in risk_course(undated, False).data["rows"]] == [0, 1]
+
+
+def test_the_legends_outline_is_as_thin_as_the_figures_even_where_the_theme_would_fill_it():
+    spec = people_grid(RESULT, False).vega_lite() | {"config": {"legend": {"symbolStrokeWidth": 4}}}
+    assert set(re.findall(r'stroke-width="(.*?)"', vl_convert.vegalite_to_svg(json.dumps(spec)))) == {"1.2"}
