@@ -12,7 +12,7 @@ st.title("My cases", anchor=False)
 cases, pages = list_own_cases(context(), st.session_state.get("my-cases-page", 1))
 if not cases:
     nothing_yet("You own no open case. A case appears here when a coordinator assigns it to you.")
-say("Most urgent first. A case stays here until a coordinator closes or reassigns it.", "quiet")
+say("Most urgent first. A case stays here until it is closed or reassigned.", "quiet")
 for case, history in cases:
     row = list_row(case.id, case_lines(case))
     with row.popover("History", key=f"history-{case.id}"):

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from adcdss.domain.cases import Step
+from adcdss.domain.cases import CaseFilter, Step
 from adcdss.domain.documents import LetterText
 from adcdss.domain.entry import OpinionEntry, VisitEntry
 from adcdss.domain.patient import Background, PatientDetails
-from adcdss.services.cases import raise_concern, work_case
+from adcdss.services.cases import list_cases, raise_concern, work_case
 from adcdss.services.documents import save_letter
 from adcdss.services.operation import Context
 from adcdss.services.patients import register_patient
@@ -98,9 +98,15 @@ def add_stories(clinician: Context) -> dict[str, int]:
 
 
 def work_stories(coordinator: Context, patients: Mapping[str, int]) -> None:
+    staff = list_cases(coordinator, CaseFilter()).staff
+    clinician = next(user_id for user_id, name in staff.items() if "clinician" in name)
     steps = {
         "Meeting": [Step("acknowledge"), Step("escalate", "To discuss at the next meeting.")],
-        "Concern": [Step("acknowledge"), Step("book", "Telephone call.", day=_day(4))],
+        "Concern": [
+            Step("acknowledge"),
+            Step("assign", "Please make the call.", clinician),
+            Step("book", "Telephone call.", day=_day(4)),
+        ],
         "Closed Case": [Step("acknowledge"), Step("close", "Diagnosis given and support arranged.")],
     }
     for name, taken in steps.items():

@@ -66,3 +66,8 @@ def test_each_case_tells_its_story(demo, records):
     assert [records[name].case for name in ("Healthy", "Corrected Typo", "Closed Case")] == [None] * 3
     closed = cases.list_cases(demo[1].coordinator, CaseFilter("closed")).cases
     assert "Closed Case" in {case.patient.details.family_name for case in closed}
+
+
+def test_the_clinician_owns_a_case(demo, records):
+    owned, _ = cases.list_own_cases(demo[1].clinician)
+    assert [case for case, _ in owned] == [records["Concern"].case]
