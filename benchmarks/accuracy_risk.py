@@ -1,12 +1,14 @@
 """`python -m benchmarks.accuracy_risk COHORT MAPPING` prints the figures in docs/methods/risk.md.
 
-Our risk, the paper's full forest and the plain baseline meet on the same repeated folds of people.
+Our risk, the paper's full forest at each setting of its grid, and the plain baseline meet on the same
+repeated folds of people.
 """
 
 import sys
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import ParameterGrid
 
 from adcdss.cohorts.reader import read_paths
 from adcdss.models.evaluation import auc
@@ -17,7 +19,7 @@ from adcdss.models.risk.model import held_out_risks
 from adcdss.models.risk.paper import FOREST_GRID, TREES, paper_forest, summary_features
 from adcdss.models.risk.reference import Reference
 
-REPEATS = 5
+REPEATS = 20
 
 
 def repeated_figures(reference: Reference, repeats: int = REPEATS, trees: int = TREES) -> pd.DataFrame:
@@ -26,9 +28,9 @@ def repeated_figures(reference: Reference, repeats: int = REPEATS, trees: int = 
     rows = []
     for seed in range(repeats):
         risks = {"This model": held_out_risks(reference, seed)[reference.horizons[-1]].to_numpy()}
-        for leaf in FOREST_GRID["min_samples_leaf"]:
-            forest = paper_forest(seed, trees, min_samples_leaf=leaf)
-            risks[f"Forest, leaves of {leaf}"] = held_out_chances(forest, X, reference, seed)
+        for settings in ParameterGrid(FOREST_GRID):
+            name = "Forest, {max_features} of the features, leaves of {min_samples_leaf}".format(**settings)
+            risks[name] = held_out_chances(paper_forest(seed, trees, **settings), X, reference, seed)
         risks.update([plain_baseline(reference, seed)])
         rows += [{"Model": name} | _figures(risk, reference) for name, risk in risks.items()]
     return pd.DataFrame(rows).groupby("Model", sort=False).mean()
@@ -50,4 +52,4 @@ def _figures(risk: np.ndarray, reference: Reference) -> dict[str, float]:
 
 if __name__ == "__main__":
     cohort = read_paths(sys.argv[1:2], *sys.argv[2:3]).cohort
-    print(repeated_figures(Reference(cohort, Recipe())).round(3).to_string())
+    print(repeated_figures(Reference(cohort, Recipe())).round(4).to_string())

@@ -17,11 +17,15 @@ from adcdss.models.risk.odds import ProportionalOdds
 _Z90 = float(ndtri(0.95))
 #: Visits scored at once, which bounds the memory.
 _BATCH = 2000
-#: The precision of the prior that the two halves count equally. Only a large cohort overrules it.
-_EVEN_BLEND = 100.0
-#: Past this normal score a poor result may count more steeply, so that good results cannot wholly offset it.
+#: The precision of the prior that the two halves count equally.
+_EVEN_BLEND = 20.0
+#: How much more widely the prior lets a `strong` measure's coefficient vary.
+_STRONG = 15.0
+#: How much more tightly it holds a test's mean and excess, which mostly repeat its latest score.
+_ECHO = 3.0
+#: Past this score a poor result may count more steeply, so that good results cannot wholly offset it.
 _POOR = 0.5
-#: Gives that excess about the spread of a score, and so about the same prior.
+#: Gives that excess about the spread of a score.
 _EXCESS_SCALE = 2.0
 _PARTS = {"factors_": FactorModel, "odds_": ProportionalOdds, "forest_": MonotoneForest}
 
@@ -29,8 +33,8 @@ _PARTS = {"factors_": FactorModel, "odds_": ProportionalOdds, "forest_": Monoton
 class DementiaRisk:
     """Risks at rising `horizons` from a History. One score serves them all, so risk never falls with time.
 
-    `changing` marks the measures whose mean and change count beside the latest value, and `directed` those
-    for which a worse value cannot lower the risk.
+    `changing` marks the measures whose mean and change count beside the latest value, `directed` those for
+    which a worse value cannot lower the risk, and `strong` those that may matter far more than one test.
     """
 
     factors_: FactorModel
@@ -43,11 +47,17 @@ class DementiaRisk:
     usual_variance_: float
 
     def __init__(
-        self, horizons: list[int], changing: np.ndarray, directed: np.ndarray, random_state: int = 0
+        self,
+        horizons: list[int],
+        changing: np.ndarray,
+        directed: np.ndarray,
+        strong: np.ndarray | bool = False,
+        random_state: int = 0,
     ) -> None:
         self.horizons = horizons
         self.changing = changing
         self.directed = directed
+        self.strong = strong
         self.random_state = random_state
 
     def fit(self, X: History, y: Outcomes) -> Self:
@@ -57,8 +67,7 @@ class DementiaRisk:
         design = np.concatenate([self._design(batch) for batch in _batches(X)])
         directed = [self.directed, *[self.directed[self.changing]] * 2]
         rising = np.concatenate([*directed, self.directed[self._bending]])
-        # More columns get a tighter prior, so that the spread of risk expected beforehand stays the same.
-        self.odds_ = ProportionalOdds(longest, 10 + design.shape[1] / 2, rising)
+        self.odds_ = ProportionalOdds(longest, self._penalties(), rising)
         self.forest_ = MonotoneForest(rising=rising, random_state=self.random_state)
         targets = [(y.label(horizon) == 1, censoring_weights(y, horizon)) for horizon in self.horizons]
         held_out = np.column_stack(
@@ -89,6 +98,17 @@ class DementiaRisk:
     def _bending(self) -> np.ndarray:
         return self.changing & self.directed
 
+    @property
+    def _widths(self) -> list[int]:
+        """The design's columns for latest scores, means, changes and excesses."""
+        return [len(self.changing), *[self.changing.sum()] * 2, self._bending.sum()]
+
+    def _penalties(self) -> np.ndarray:
+        tightness = np.repeat([1, _ECHO, 1, _ECHO], self._widths)
+        tightness[np.flatnonzero(self.strong)] /= _STRONG
+        # More columns get a tighter prior, so that the spread of risk expected beforehand stays the same.
+        return (10 + len(tightness) / 2) * tightness
+
     def _design(self, history: History) -> np.ndarray:
         scores = self.factors_.expect(history)
         course = scores[:, :, self.changing]
@@ -97,8 +117,7 @@ class DementiaRisk:
         return np.hstack([scores[LATEST], course[MEAN], course[LATEST] - course[FIRST], excess])
 
     def _variance(self, history: History) -> np.ndarray:
-        sizes = [len(self.changing), *[self.changing.sum()] * 2]
-        level, mean, _, excess = np.split(self.odds_.coef_.copy(), np.cumsum(sizes))
+        level, mean, _, excess = np.split(self.odds_.coef_.copy(), np.cumsum(self._widths[:-1]))
         level[self.changing] += mean
         level[self._bending] += excess * _EXCESS_SCALE * ndtr(-_POOR)
         return self.factors_.variance(history, level)

@@ -14,7 +14,7 @@ _ROUNDS = 20
 
 
 class FactorModel:
-    """Normal scores as `loadings_ @ f + e`, with f standard normal and e independent, of variance `unique_`.
+    """Scores as `loadings_ @ f + e`, with f standard normal and e independent, of variance `unique_`.
 
     Any pattern of missing results then costs one small solve per visit, where a model for each pattern
     would cost a fit.

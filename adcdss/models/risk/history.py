@@ -14,11 +14,13 @@ LATEST, MEAN, FIRST = range(3)
 #: Years in which an old result's weight falls to 1/e.
 FADE_YEARS = 5.0
 _KNOTS = 101
+#: The most SDs from the mean that a value's own distance counts for.
+_FARTHEST = 4.0
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    #: (3, visits, measures): the LATEST, the MEAN and the FIRST normal score so far. Higher is worse.
+    #: (3, visits, measures): the LATEST, the MEAN and the FIRST standard score so far. Higher is worse.
     scores: np.ndarray
     #: (visits, measures): 1 for today's result, less for an older one, and 0 where there has been none.
     weight: np.ndarray
@@ -29,7 +31,8 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Norms:
-    """Each measure's normal scores in the training data, so that skew and ceilings do not bend the model."""
+    """Each measure's standard scores in the training data: halfway between its normal scores, which skew and
+    ceilings cannot bend, and its z-scores, which keep how far a poor result lies from the rest."""
 
     features: Features
     #: Per measure, rising values and the score of each. A value beyond them scores as the nearest.
@@ -81,6 +84,7 @@ def _knots(values: np.ndarray) -> np.ndarray:
         return np.zeros((2, 1))
     at = np.unique(values[np.linspace(0, len(values) - 1, _KNOTS).astype(int)])
     ranks = np.searchsorted(values, at, "left") + np.searchsorted(values, at, "right")
-    scores = ndtri(ranks / (2 * len(values)))
+    distance = np.clip((at - values.mean()) / values.std(), -_FARTHEST, _FARTHEST)
+    scores = ndtri(ranks / (2 * len(values))) + distance
     everyone = np.interp(values, at, scores)
     return np.array([at, (scores - everyone.mean()) / everyone.std()])

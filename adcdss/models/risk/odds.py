@@ -16,7 +16,7 @@ class ProportionalOdds:
     """The odds of an event by time t are `odds(t) * exp(X @ coef_)`, and `odds` rises at every STEP.
 
     An event counts as falling somewhere in its step, and a censored visit as surviving what was seen of it.
-    `penalty` is the ridge's precision. Columns marked in `rising` cannot lower the odds.
+    `penalty` is the ridge's precision, for all columns or for each. Those in `rising` cannot lower the odds.
     """
 
     coef_: np.ndarray
@@ -25,7 +25,9 @@ class ProportionalOdds:
     #: Of the intercept and `coef_`, allowing for a person's visits being alike.
     covariance_: np.ndarray
 
-    def __init__(self, horizon: int = 5, penalty: float = 20.0, rising: np.ndarray | None = None) -> None:
+    def __init__(
+        self, horizon: int = 5, penalty: float | np.ndarray = 20.0, rising: np.ndarray | None = None
+    ) -> None:
         self.horizon = horizon
         self.penalty = penalty
         self.rising = rising
@@ -64,7 +66,7 @@ class ProportionalOdds:
         self, X: np.ndarray, person: np.ndarray, likelihood: "_Likelihood", rises: np.ndarray
     ) -> np.ndarray:
         design, scores, rows = _with_intercept(X), X @ self.coef_, np.arange(len(X))
-        prior = np.diag([1e-6, *[self.penalty] * X.shape[1]])
+        prior = np.diag([1e-6, *np.broadcast_to(self.penalty, X.shape[1])])
         by_person = csr_array((likelihood(scores, rises)[1], (person, rows))) @ design
         design *= np.sqrt(likelihood.curvature(scores, rises))[:, None]
         curvature = design.T @ design + prior

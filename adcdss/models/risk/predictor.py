@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from adcdss.domain.cohort import Cohort
+from adcdss.domain.measure import Measure
 from adcdss.models.features import Features
 from adcdss.models.method import State
 from adcdss.models.outcomes import dementia_outcomes
@@ -25,8 +26,9 @@ class Predictor:
         visits, outcomes = cohort.visits, dementia_outcomes(cohort.visits)
         usable = outcomes.followed & tested(visits, [key for key in keys if cohort.catalogue[key].is_test])
         norms = Norms.fit(Features.fit(cohort.with_visits(visits[usable]), keys), visits[usable])
-        directed = np.array([measure.worse != "unknown" for measure in norms.features.measures])
-        estimator = DementiaRisk(horizons, norms.changing, directed, seed)
+        directed = np.array([_directed(measure) for measure in norms.features.measures])
+        # Age has one column where the tests share their signal among many, so an even ridge would flatten it.
+        estimator = DementiaRisk(horizons, norms.changing, directed, np.equal(keys, "age"), seed)
         return cls(norms, estimator.fit(norms.summarise(visits)[usable], outcomes[usable]))
 
     @property
@@ -49,3 +51,9 @@ class Predictor:
     def from_state(cls, state: State) -> Self:
         norms = Norms(Features.from_state(state["features"]), state["knots"])
         return cls(norms, DementiaRisk.from_state(state["estimator"]))
+
+
+def _directed(measure: Measure) -> bool:
+    """Schooling protects, yet the same scores mean more decline in someone who had more of it. So the cohort
+    decides which way a demographic fact counts, age apart."""
+    return measure.worse != "unknown" and (measure.modality != "demographic" or measure.key == "age")

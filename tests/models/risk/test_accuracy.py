@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 from adcdss.domain.cohort import Cohort
 from adcdss.models.method import Recipe
@@ -32,18 +33,45 @@ def without_early_signal(people, seed):
     return Cohort(visits[years <= rng.integers(2, 12, people)[person]])
 
 
+def seen_once(onset, age=70.0, **results):
+    """One visit each, then eight years in view."""
+    visits = {"person_id": np.arange(len(onset)).astype(str), "years": 0.0, "age": age}
+    outcome = {"outcome_dementia": 1.0 * (onset < 8), "outcome_age": age + 0.1 + onset.clip(0, 8)}
+    return Cohort(pd.DataFrame(visits | results | outcome))
+
+
 def failing_in_either_test(people, seed):
     """The worse of two unrelated tests sets the hazard, so a good score on one is no comfort."""
     rng = np.random.default_rng(seed)
     deficit = rng.normal(size=(2, people))
     onset = rng.exponential(40 * np.exp(-2 * deficit.max(axis=0).clip(0.5) + 1))
-    outcome = {"outcome_dementia": 1.0 * (onset < 8), "outcome_age": 70.1 + onset.clip(0, 8)}
-    tests = {"lm_delayed": 12 - 3 * deficit[0], "animal_fluency": 20 - 4 * deficit[1]}
-    return Cohort(
-        pd.DataFrame(
-            {"person_id": np.arange(people).astype(str), "years": 0.0, "age": 70.0} | tests | outcome
-        )
-    )
+    return seen_once(onset, lm_delayed=12 - 3 * deficit[0], animal_fluency=20 - 4 * deficit[1])
+
+
+def log_odds_gained(cohort, key, low, high):
+    model = RiskModel.train(cohort, Recipe())
+    before, after = (model.score(cohort.visits.assign(**{key: value}))["risk_5y"] for value in (low, high))
+    return np.mean(logit(after) - logit(before))
+
+
+def test_a_small_cohort_does_not_flatten_the_effect_of_age():
+    gains = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        age, deficit = rng.normal(78, 6, 200), rng.normal(size=200)
+        onset = 25 * np.exp(rng.logistic(size=200) - 0.15 * (age - 78) - deficit)
+        tests = {key: 15 - 2 * deficit + rng.normal(size=200) for key in ("lm_delayed", "animal_fluency")}
+        gains.append(log_odds_gained(seen_once(onset, age, **tests), "age", 73.0, 83.0))
+    assert np.mean(gains) == pytest.approx(1.5, rel=0.2)
+
+
+@pytest.mark.parametrize("effect", [0.1, -0.1])
+def test_the_cohort_decides_which_way_schooling_counts_at_equal_scores(effect):
+    rng = np.random.default_rng(0)
+    schooling, deficit = rng.integers(6, 20, 8000).astype(float), rng.normal(size=8000)
+    onset = 15 * np.exp(rng.logistic(size=8000) - effect * (schooling - 12) - deficit)
+    cohort = seen_once(onset, education_years=schooling, lm_delayed=12 - 3 * deficit)
+    assert log_odds_gained(cohort, "education_years", 8.0, 18.0) == pytest.approx(10 * effect, rel=0.35)
 
 
 def test_a_good_result_does_not_offset_a_failed_one_and_a_missing_one_may_be_failed():
@@ -104,13 +132,12 @@ def test_earlier_visits_improve_the_risk(model, others):
     assert brier(label, risks[0, rows], weight) < brier(label, risks[1, rows], weight)
 
 
-def test_paquid_is_calibrated_and_level_with_the_papers_forest():
+def test_paquid_is_calibrated_and_no_worse_than_the_papers_forest():
     reference = Reference(reference_cohort("paquid"), Recipe())
     figures = repeated_figures(reference, repeats=3, trees=100)
     ours, forests = figures.loc["This model"], figures.filter(like="Forest", axis=0)
     assert reference.horizons == [3, 5]
     assert ours["AUC"] >= max(forests["AUC"].max(), 0.855)
-    # The forest's Brier score is a little lower: docs/methods/risk.md gives the gap.
-    assert ours["Brier"] <= forests["Brier"].min() + 0.003
-    assert ours["Weighted Brier"] <= forests["Weighted Brier"].min() + 0.001
+    assert ours["Brier"] <= forests["Brier"].min()
+    assert ours["Weighted Brier"] <= forests["Weighted Brier"].min()
     assert 0.8 < ours["E/O"] < 1.25 and 0.8 < ours["Kaplan-Meier E/O"] < 1.25

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -163,6 +164,17 @@ def test_the_same_seed_and_the_stored_model_give_the_same_answers(model, cohort)
     for same in (RiskModel.train(cohort, Recipe()), RiskModel.from_state(unpack(pack(model.to_state())))):
         assert_frame_equal(same.score(cohort.visits), model.score(cohort.visits), check_exact=True)
         assert same.assess(patient(mmse=25.0)) == model.assess(patient(mmse=25.0))
+
+
+def test_a_model_stored_by_release_0_1_0_answers_as_it_did():
+    """The file and the figures come from that release, trained on `synthesise(600, 1)`."""
+    stored = RiskModel.from_state(unpack((Path(__file__).parent / "stored/0.1.0.npz").read_bytes()))
+    result = stored.assess(patient(mmse=[28.0, 25.0], faq=[2, np.nan]))
+    assert result.risks == pytest.approx({1: 0.05441489, 3: 0.33475764, 5: 0.54296140})
+    assert result.intervals[5] == pytest.approx((0.44114744, 0.64130835))
+    assert [driver.effect for driver in result.drivers] == pytest.approx(
+        [0.24702066, 0.09279786, 0.002415817]
+    )
 
 
 def test_validation_needs_follow_up_and_admits_what_it_cannot_measure(model, others):
