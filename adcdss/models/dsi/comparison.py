@@ -17,6 +17,8 @@ from adcdss.models.risk.censoring import observed_risk
 
 #: Below this many people, a band's rate is not given.
 MIN_IN_BAND = 10
+#: A value this many 5-95% ranges from the middle gets no bar, lest it squeeze all the others into one.
+_STRAY = 10
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ def _distributions(measure: Measure, values: np.ndarray, label: np.ndarray) -> D
 
 def _bins(values: np.ndarray) -> tuple[float, float, int]:
     """Start, width and number of round bins over all but the far tails. Whole scores never lie on an edge."""
+    inner = np.quantile(values, [0.05, 0.95])
+    values = values[np.abs(values - inner.mean()) <= (_STRAY * np.ptp(inner) or np.inf)]
     low, high = np.quantile(values, 0.005, method="lower"), np.quantile(values, 0.995, method="higher")
     rough = (high - low) / np.clip(np.sqrt(len(values)) * 1.3, 10, 24) or 1.0
     whole = bool((values == values.round()).all())

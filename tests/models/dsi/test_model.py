@@ -141,3 +141,14 @@ def test_a_site_measure_of_unknown_direction_reaches_the_fingerprint(synthetic):
 def test_scoring_does_not_import_scikit_learn():
     code = "import sys, adcdss.models.dsi.model; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_one_stray_value_in_a_small_cohort_does_not_squeeze_its_distributions_into_one_bar():
+    impaired = np.arange(100) % 2
+    tau = np.r_[99_999, np.random.default_rng(0).normal(250 + 100 * impaired[1:], 50)]
+    visits = pd.DataFrame(
+        {"person_id": np.arange(100).astype(str), "years": 0.0, "csf_tau": tau, "cdr_global": 1.0 * impaired}
+    )
+    result = DsiModel.train(Cohort(visits), Recipe()).assess(visits.tail(1))
+    bins = result.fingerprints["diagnosis"].leaves["csf_tau"].distributions
+    assert max(bins.controls + bins.cases) < 500 and (sum(bins.controls), sum(bins.cases)) == (980, 1000)
