@@ -3,7 +3,7 @@
 import streamlit as st
 
 from adcdss.domain.record import AssessmentView
-from adcdss.domain.results.risk import RiskResult, of_hundred, within
+from adcdss.domain.results.risk import RiskResult, within
 from adcdss.reporting.risk_charts import driver_bars, people_grid, risk_by_horizon, risk_course
 from portal.panels.chart_pair import chart_pair
 from portal.session import is_dark
@@ -23,11 +23,7 @@ def draw(result: RiskResult, assessment: AssessmentView) -> None:
     drivers, course = chart_pair("drivers")
     with drivers:
         st.subheader("What drives it", anchor=False)
-        say(
-            f"Average results would give {of_hundred(result.typical)} in 100 {within(result.horizon)}. "
-            "Each result, with its history, adds or takes away this many. None is a cause.",
-            "quiet",
-        )
+        say(result.how_driven, "quiet")
         draw_chart(driver_bars(result, dark))
     with course:
         st.subheader("Visit by visit", anchor=False)

@@ -38,6 +38,8 @@ class Driver:
     years_ago: float
     #: What it adds to the risk at the longest horizon, its earlier results included.
     effect: float
+    #: A demographic fact that counts against its declared direction, as more schooling can at equal scores.
+    contrary: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +85,21 @@ class RiskResult(Result):
     def horizon(self) -> int:
         """The longest, which the sentence and the drivers speak of."""
         return max(self.risks)
+
+    @property
+    def how_driven(self) -> str:
+        return " ".join(
+            [
+                f"Average results would give {of_hundred(self.typical)} in 100 {within(self.horizon)}.",
+                "Each result, with its history, adds or takes away this many. None is a cause.",
+                *(
+                    f"{driver.label} points the unexpected way. It is weighed among people with the "
+                    "same scores, which can mean more decline in someone who started higher."
+                    for driver in self.drivers
+                    if driver.contrary
+                ),
+            ]
+        )
 
     @property
     def how_sure(self) -> str:

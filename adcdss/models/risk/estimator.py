@@ -90,9 +90,12 @@ class DementiaRisk:
         return expit(self._log_odds(X, design) + np.multiply.outer([0, -1, 1], reach))
 
     def unknown_share(self, X: History) -> np.ndarray:
-        """How much of what the measures can tell is left open, from 0 with all of them to 1 with none."""
-        nothing = self._variance(History(X.scores[:, :1], np.zeros_like(X.weight[:1])))
-        return self._variance(X) / np.maximum(nothing, 1e-9)
+        """How much is left open, from 0 with every result to 1 with the visit's background facts alone.
+
+        Those facts earn no credit, or a strong effect of age would hide that the tests say nothing.
+        """
+        untested = self._variance(History(X.scores, X.weight * ~self.changing))
+        return self._variance(X) / np.maximum(untested, 1e-9)
 
     @property
     def _bending(self) -> np.ndarray:

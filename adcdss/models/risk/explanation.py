@@ -11,13 +11,15 @@ from adcdss.domain.stages import MILD, classes
 from adcdss.models.features import as_numbers
 from adcdss.models.method import SMALL_COHORT
 from adcdss.models.risk.estimator import DementiaRisk
-from adcdss.models.risk.history import History, latest_rows
+from adcdss.models.risk.history import LATEST, History, latest_rows
 from adcdss.models.risk.predictor import Predictor
 
 #: Orders in which the results are brought in. Each is also taken backwards.
 _ORDERS = 6
 #: Past this share of the evidence missing, the risk says more of the reference group than of the patient.
 _THIN = 0.4
+#: A driver's effect below this rounds to nobody in 100.
+_VISIBLE = 0.005
 #: Beyond this many people with dementia, the interval is narrow enough to speak for itself.
 FEW_EVENTS = 50
 
@@ -33,6 +35,8 @@ def explain(
     values, years = as_numbers(visits, measures), np.nan_to_num(visits["years"].to_numpy(dtype=float))
     source = latest_rows(~np.isnan(values), np.zeros(len(visits), dtype=int))[-1]
     latest = {column: float(values[source[column], column]) for column in np.flatnonzero(source >= 0)}
+    freed = ~predictor.estimator.directed & np.array([measure.worse != "unknown" for measure in measures])
+    contrary = freed & (effects * np.sign(history.scores[LATEST, -1]) < -_VISIBLE)
     drivers = [
         Driver(
             key=measures[column].key,
@@ -40,6 +44,7 @@ def explain(
             value=_written(measures[column], value),
             years_ago=float(years[-1] - years[source[column]]) if predictor.norms.changing[column] else 0.0,
             effect=float(effects[column]),
+            contrary=bool(contrary[column]),
         )
         for column, value in latest.items()
     ]

@@ -72,6 +72,21 @@ def test_the_cohort_decides_which_way_schooling_counts_at_equal_scores(effect):
     onset = 15 * np.exp(rng.logistic(size=8000) - effect * (schooling - 12) - deficit)
     cohort = seen_once(onset, education_years=schooling, lm_delayed=12 - 3 * deficit)
     assert log_odds_gained(cohort, "education_years", 8.0, 18.0) == pytest.approx(10 * effect, rel=0.35)
+    model = RiskModel.train(cohort, Recipe())
+    for years in (7.0, 19.0):
+        result = model.assess(cohort.visits.iloc[:1].assign(education_years=years, lm_delayed=9.0))
+        assert ("Education points the unexpected way" in result.how_driven) == (effect > 0)
+
+
+def test_a_strong_effect_of_age_does_not_hide_that_the_only_test_says_nothing():
+    rng = np.random.default_rng(0)
+    age, deficit = rng.normal(78, 6, 2000), rng.normal(size=2000)
+    onset = 15 * np.exp(rng.logistic(size=2000) - 0.25 * (age - 78) - deficit)
+    cohort = seen_once(onset, age, lm_delayed=12 - 3 * deficit, gds15=1.0 * rng.poisson(2, 2000))
+    model, visit = RiskModel.train(cohort, Recipe()), cohort.visits.iloc[:1]
+    for missing, thin in [("lm_delayed", True), ("gds15", False), ("age", True)]:
+        cautions = model.assess(visit.drop(columns=[missing, "outcome_age", "outcome_dementia"])).cautions
+        assert any("more tests" in caution for caution in cautions) == thin
 
 
 def test_a_good_result_does_not_offset_a_failed_one_and_a_missing_one_may_be_failed():
