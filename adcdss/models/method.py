@@ -19,6 +19,8 @@ State = dict[str, Any]
 MIN_PEOPLE = 50
 #: Below this, a card says that the cohort is small.
 SMALL_COHORT = 150
+#: Below this held-out AUC, an index or a risk comes with a caution.
+WEAK_AUC = 0.6
 
 
 def silent(fraction: float, step: str) -> None:

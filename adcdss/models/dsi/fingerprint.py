@@ -12,11 +12,10 @@ from adcdss.models.dsi.comparison import Comparison, Description
 from adcdss.models.dsi.contrasts import POOLED
 from adcdss.models.dsi.index import Tree
 from adcdss.models.features import Features, as_numbers
+from adcdss.models.method import WEAK_AUC
 
 #: Below this share of the tests' relevance, a result comes with a caution.
 THIN_EVIDENCE = 0.25
-#: And so it does below this held-out AUC.
-WEAK_AUC = 0.6
 
 
 class Visits:

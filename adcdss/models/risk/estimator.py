@@ -8,7 +8,7 @@ from scipy.special import expit, ndtr, ndtri
 from adcdss.models.method import State
 from adcdss.models.outcomes import Outcomes
 from adcdss.models.risk.calibration import fit_intercept, fit_slopes
-from adcdss.models.risk.censoring import censoring_weights
+from adcdss.models.risk.censoring import censoring_weights, weighted_auc
 from adcdss.models.risk.factors import FactorModel
 from adcdss.models.risk.forest import MonotoneForest
 from adcdss.models.risk.history import FIRST, LATEST, MEAN, History
@@ -45,6 +45,8 @@ class DementiaRisk:
     intercepts_: np.ndarray
     #: The variance from missing results at an average training visit, which the fit has already absorbed.
     usual_variance_: float
+    #: At the longest horizon, on people held out within the fit. NaN in a stored version that lacks it.
+    auc_: float = np.nan
 
     def __init__(
         self,
@@ -76,6 +78,7 @@ class DementiaRisk:
         self.slopes_ = fit_slopes(held_out, *targets[-1], prior=_EVEN_BLEND)
         self.usual_variance_ = float(self._variance(X).mean())
         score = held_out @ self.slopes_
+        self.auc_ = weighted_auc(y.label(longest), score, targets[-1][1])
         self.intercepts_ = np.maximum.accumulate([fit_intercept(score, *target) for target in targets])
         return self
 
@@ -90,11 +93,11 @@ class DementiaRisk:
         return expit(self._log_odds(X, design) + np.multiply.outer([0, -1, 1], reach))
 
     def unknown_share(self, X: History) -> np.ndarray:
-        """How much is left open, from 0 with every result to 1 with the visit's background facts alone.
+        """How much is left open, from 0 with every result to 1 with the `strong` measures alone.
 
-        Those facts earn no credit, or a strong effect of age would hide that the tests say nothing.
+        Those earn no credit, or a large effect of age would hide that the tests say nothing.
         """
-        untested = self._variance(History(X.scores, X.weight * ~self.changing))
+        untested = self._variance(History(X.scores, X.weight * self.strong))
         return self._variance(X) / np.maximum(untested, 1e-9)
 
     @property

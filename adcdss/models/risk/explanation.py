@@ -9,7 +9,7 @@ from adcdss.domain.measure import Measure
 from adcdss.domain.results.risk import Driver, ReferenceGroup, RiskAtVisit, RiskResult, of_hundred, within
 from adcdss.domain.stages import MILD, classes
 from adcdss.models.features import as_numbers
-from adcdss.models.method import SMALL_COHORT
+from adcdss.models.method import SMALL_COHORT, WEAK_AUC
 from adcdss.models.risk.estimator import DementiaRisk
 from adcdss.models.risk.history import LATEST, History, latest_rows
 from adcdss.models.risk.predictor import Predictor
@@ -120,6 +120,8 @@ def _cautions(
         yield "The CDR is already in the dementia range, though no dementia has been diagnosed."
     if predictor.estimator.unknown_share(history)[0] > _THIN:
         yield "Few of the results that matter most are known, so more tests could change this risk a lot."
+    if predictor.estimator.auc_ < WEAK_AUC:
+        yield "In the reference group, this model was poor at telling who would develop dementia."
     events = group.events[predictor.horizons[-1]]
     if group.people < SMALL_COHORT or events < FEW_EVENTS:
         yield f"The reference group is small: {group.people} people, of whom {events} developed dementia."

@@ -99,6 +99,7 @@ def _risk(result: RiskResult) -> Iterator[Block]:
     yield Group([Text(result.sentence), pictures])
     yield Text(result.how_sure, "quiet")
     yield _titled("What drives it", risk_charts.driver_bars(result, False))
+    yield Text(result.how_driven, "quiet")
 
 
 def _over_time(dossier: Dossier) -> Iterator[Block]:

@@ -106,6 +106,13 @@ def test_no_early_signal_gives_an_auc_near_a_half():
     assert "The risk within 5 years is not clearly better than chance." in card.remarks
 
 
+def test_only_a_model_that_predicts_poorly_says_so(model):
+    noise = without_early_signal(300, 0)
+    for trained, poor in [(RiskModel.train(noise, Recipe()), True), (model, False)]:
+        cautions = trained.assess(noise.visits.iloc[:1]).cautions
+        assert any("poor at telling" in caution for caution in cautions) == poor
+
+
 def test_heavy_censoring_does_not_bias_the_risk():
     cohort = without_early_signal(3000, 1)
     scored = RiskModel.train(cohort, Recipe()).score(cohort.visits)

@@ -171,6 +171,7 @@ def test_a_model_stored_by_release_0_1_0_answers_as_it_did():
     stored = RiskModel.from_state(unpack((Path(__file__).parent / "stored/0.1.0.npz").read_bytes()))
     result = stored.assess(patient(mmse=[28.0, 25.0], faq=[2, np.nan]))
     assert result.risks == pytest.approx({1: 0.05441489, 3: 0.33475764, 5: 0.54296140})
+    assert result.cautions == ()
     assert result.intervals[5] == pytest.approx((0.44114744, 0.64130835))
     assert [driver.effect for driver in result.drivers] == pytest.approx(
         [0.24702066, 0.09279786, 0.002415817]
