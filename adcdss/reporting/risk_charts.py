@@ -14,7 +14,6 @@ _PERSON = (
     "M -0.62 1 L -0.62 0.4 Q -0.62 -0.16 0 -0.16 Q 0.62 -0.16 0.62 0.4 L 0.62 1 Z"
 )
 _ACROSS = 20
-_MOST_DRIVERS = 7
 
 
 def people_grid(result: RiskResult, dark: bool, horizon: int | None = None) -> Chart:
@@ -95,10 +94,9 @@ def _horizons_spec(dark: bool) -> Spec:
 
 def driver_bars(result: RiskResult, dark: bool) -> Chart:
     """The results that move the longest risk most, in people per hundred, and the others together."""
-    effects = [(_named(driver), 100 * driver.effect) for driver in result.drivers]
-    if len(effects) > _MOST_DRIVERS + 1:
-        others = effects[_MOST_DRIVERS:]
-        effects = [*effects[:_MOST_DRIVERS], (f"{len(others)} other results", sum(e for _, e in others))]
+    effects = [(_named(driver), 100 * driver.effect) for driver in result.main_drivers]
+    if others := result.drivers[len(effects) :]:
+        effects.append((f"{len(others)} other results", sum(100 * driver.effect for driver in others)))
     sizes = [effect for _, effect in effects]
     room, digits = max(max(0, *sizes) - min(0, *sizes), 3), int(max(map(abs, sizes)) < 5)
     rows = [

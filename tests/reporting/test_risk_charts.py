@@ -56,6 +56,12 @@ def test_each_risk_stands_beside_its_range_and_base_rate():
     assert "Within 5 years, about 42 (30 to 56), whole group: about 20" in risk_by_horizon(RESULT, False).alt
 
 
+@pytest.mark.parametrize(("place", "explained"), [(6, True), (7, False)])
+def test_a_contrary_driver_is_explained_only_where_it_has_a_bar(place, explained):
+    drivers = tuple(replace(driver, contrary=n == place) for n, driver in enumerate(RESULT.drivers))
+    assert (f"Test {place} points" in replace(RESULT, drivers=drivers).how_driven) == explained
+
+
 def test_small_drivers_are_pooled_and_old_results_dated():
     rows = driver_bars(RESULT, False).data["rows"]
     assert [row["name"] for row in rows[:3]] == ["Test 0: 4", "Test 1: 4 (12 mo ago)", "Test 2: 4 (2 y ago)"]

@@ -7,6 +7,7 @@ from adcdss.domain.results.base import Result
 
 #: Deaths are not in a cohort's files, so they count as loss to follow-up.
 SURVIVAL = "The risk is of dementia of any cause, for someone who lives that long."
+_MOST_DRIVERS = 7
 
 
 def per_hundred(risk: float) -> int:
@@ -87,6 +88,11 @@ class RiskResult(Result):
         return max(self.risks)
 
     @property
+    def main_drivers(self) -> tuple[Driver, ...]:
+        """Those shown by name. The rest are shown together, unless that would be only one."""
+        return self.drivers if len(self.drivers) <= _MOST_DRIVERS + 1 else self.drivers[:_MOST_DRIVERS]
+
+    @property
     def how_driven(self) -> str:
         return " ".join(
             [
@@ -95,7 +101,7 @@ class RiskResult(Result):
                 *(
                     f"{driver.label} points the unexpected way. It is weighed among people with the "
                     "same scores, which can mean more decline in someone who started higher."
-                    for driver in self.drivers
+                    for driver in self.main_drivers
                     if driver.contrary
                 ),
             ]
