@@ -15,7 +15,7 @@ _AGE_SLACK = 1.0
 _SAME_AGE = 0.15
 #: What is rarer than this among strangers is taken as no coincidence.
 _CHANCE = 0.001
-#: Fewer shared ids than this show nothing as a whole, and are judged one by one.
+#: Fewer matches than this show nothing as a whole, and are judged one by one.
 _FEW = 5
 #: Ids whose numbers are usually no further apart than this were counted off, unlike record numbers.
 _COUNTING_STEP = 10
@@ -23,15 +23,19 @@ _FACTS = ["sex", "education_years", "born"]
 _RANKS = {"sex": ("female", "male"), "diagnosis": tuple(DIAGNOSES)}
 
 
-def also_in(visits: pd.DataFrame, others: pd.DataFrame) -> set[str]:
-    """The people of `visits` who seem to be in `others`, by their id or by an identical visit."""
+def also_in(visits: pd.DataFrame, others: pd.DataFrame, *, doubtful: bool) -> set[str]:
+    """The people of `visits` who seem to be in `others`, by their id or by an identical visit.
+
+    `doubtful` adds the matches that chance could explain. Judging a model needs those, since one that is
+    missed flatters it; training does not, since strangers would be lost.
+    """
     filled = (table.columns[table.notna().any()] for table in (visits, others))
     shared = sorted(set.intersection(*map(set, filled)) - {*STRUCTURE, "age"})
-    return _same_id(visits, others, shared) | _same_visit(visits, others, shared)
+    return _same_id(visits, others, shared, doubtful) | _same_visit(visits, others, shared, doubtful)
 
 
-def _same_id(visits: pd.DataFrame, others: pd.DataFrame, shared: list[str]) -> set[str]:
-    """Unrelated cohorts both count from 1, so such an id counts only where the people bear it out."""
+def _same_id(visits: pd.DataFrame, others: pd.DataFrame, shared: list[str], doubtful: bool) -> set[str]:
+    """Unrelated cohorts both count from 1, so such an id is doubtful unless the people bear it out."""
     ids = pd.Index(visits["person_id"].unique()).intersection(pd.Index(others["person_id"].unique()))
     if ids.empty:
         return set()
@@ -44,7 +48,7 @@ def _same_id(visits: pd.DataFrame, others: pd.DataFrame, shared: list[str]) -> s
     results = [key for key in shared if key not in _FACTS]
     if len(ids) >= _FEW and any(_alike(ours[keys], theirs[keys]) for keys in ([*_FACTS, "age"], results)):
         return set(ids[~differ])
-    counted = _is_counted(visits) or _is_counted(others)
+    counted = not doubtful and (_is_counted(visits) or _is_counted(others))
     if counted and len(ids) >= _FEW:
         return set()
     apart = np.maximum(ours["age"] - theirs["oldest"], theirs["age"] - ours["oldest"])
@@ -53,13 +57,13 @@ def _same_id(visits: pd.DataFrame, others: pd.DataFrame, shared: list[str]) -> s
 
 
 def _people(visits: pd.DataFrame, shared: list[str]) -> pd.DataFrame:
-    """Each person's first value of everything, as numbers, and their oldest age."""
+    """Each person's first value of everything, as numbers, and their youngest and oldest age."""
     table = visits.reindex(columns=list(dict.fromkeys([*_FACTS, "age", "diagnosis", "visit_date", *shared])))
     days = pd.to_datetime(table.pop("visit_date")).dt
     ranks = {key: table[key].map({word: n for n, word in enumerate(words)}) for key, words in _RANKS.items()}
     table = table.assign(born=days.year + days.day_of_year / 366 - table["age"], **ranks).astype(float)
     people = table.groupby(visits["person_id"])
-    return people.first().assign(oldest=people["age"].max())
+    return people.first().assign(age=people["age"].min(), oldest=people["age"].max())
 
 
 def _alike(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
@@ -83,8 +87,8 @@ def _is_counted(visits: pd.DataFrame) -> bool:
     return bool(numbers.sort_values().diff().median() <= _COUNTING_STEP)
 
 
-def _same_visit(visits: pd.DataFrame, others: pd.DataFrame, shared: list[str]) -> set[str]:
-    """Strangers share a few scores by chance. A match counts if it is unlikely, or if too many are found."""
+def _same_visit(visits: pd.DataFrame, others: pd.DataFrame, shared: list[str], doubtful: bool) -> set[str]:
+    """Strangers share a few scores by chance. A match is sure if it is unlikely, or if too many are found."""
     if len(shared) < _TELLING_VALUES:
         return set()
     aged = all("age" in table and table["age"].notna().any() for table in (visits, others))
@@ -97,8 +101,12 @@ def _same_visit(visits: pd.DataFrame, others: pd.DataFrame, shared: list[str]) -
     # Of the values that one person has in each table, few agree in age by chance. Without ages: of those that
     # one person has here, at most 1/e belong by chance to exactly one there.
     tries = found["values"][rare].nunique() if aged else min((count == 1).sum() for count in holders)
-    if binom.sf(len(matches) - 1, tries, 2 * _SAME_AGE if aged else 1 / np.e) < _CHANCE:
-        return set(found["person_id"][met & (rare | (len(matches) > tries / 2))])
+    too_many = binom.sf(len(matches) - 1, tries, 2 * _SAME_AGE if aged else 1 / np.e) < _CHANCE
+    if too_many or doubtful:
+        # Between copies of one table, common values count too.
+        surely = too_many and len(matches) > tries / 2
+        perhaps = doubtful and aged and met[rare].sum() > max(rare.sum() / 2, _FEW)
+        return set(found["person_id"][met & (rare | surely | perhaps)])
     if not aged:  # nothing else then ties a visit to a person, so their other visits must agree too
         matches = matches[matches["person_id"].map(met.groupby(found["person_id"]).all()).astype(bool)]
     exact = matches["age"].map(theirs["age"].value_counts(normalize=True))

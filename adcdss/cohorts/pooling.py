@@ -31,8 +31,8 @@ class Part:
         visits = self.cohort.visits
         return visits.assign(person_id=visits["person_id"].map(self.aliases)) if self.aliases else visits
 
-    def people_in(self, others: pd.DataFrame) -> set[str]:
-        found = also_in(self.as_known_elsewhere(), others)
+    def people_in(self, others: pd.DataFrame, *, doubtful: bool) -> set[str]:
+        found = also_in(self.as_known_elsewhere(), others, doubtful=doubtful)
         return {person for person, alias in self.aliases.items() if alias in found} if self.aliases else found
 
     def only(self, rows: pd.Series) -> "Part":
@@ -58,7 +58,7 @@ def pool(parts: Sequence[Part], preferred_assay: str | None) -> Pool:
     """Someone in two parts stays in the earlier one: under two ids they would sit on both sides of a fold."""
     if len({part.cohort.synthetic for part in parts}) > 1:
         raise InvalidInput(NEVER_MIXED)
-    kept, source = once_each(parts), _csf_source(parts, preferred_assay)
+    kept, source = once_each(parts, doubtful=False), _csf_source(parts, preferred_assay)
     with_csf = [
         part for part in kept if part.prefix == source.prefix or same_assay(part.csf_assay, source.csf_assay)
     ]
@@ -81,11 +81,11 @@ def pool(parts: Sequence[Part], preferred_assay: str | None) -> Pool:
     return Pool(cohort, setting, source.csf_assay, remarks)
 
 
-def once_each(parts: Sequence[Part]) -> list[Part]:
+def once_each(parts: Sequence[Part], *, doubtful: bool) -> list[Part]:
     kept = []
     for place, part in enumerate(parts):
-        twice = set().union(*(part.people_in(earlier.as_known_elsewhere()) for earlier in parts[:place]))
-        kept.append(part.without(twice))
+        twice = (part.people_in(earlier.as_known_elsewhere(), doubtful=doubtful) for earlier in parts[:place])
+        kept.append(part.without(set().union(*twice)))
     return kept
 
 

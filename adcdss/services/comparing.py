@@ -74,7 +74,7 @@ def _sampled(part: Part) -> Part:
 def _fair_groups(parts: list[Part], bases: Sequence[Basis]) -> Iterator[list[Part]]:
     """Real people first. Synthetic ones judge only between two synthetic versions."""
     for synthetic in sorted({False, all(basis.synthetic for basis in bases)}):
-        group = once_each([part for part in parts if part.cohort.synthetic == synthetic])
+        group = once_each([part for part in parts if part.cohort.synthetic == synthetic], doubtful=True)
         if group := [part for part in group if part.cohort.people]:
             yield group
 

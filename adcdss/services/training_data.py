@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 from sqlmodel import Session, col, select
 
-from adcdss.cohorts.overlap import also_in
 from adcdss.cohorts.pooling import Part, pool
 from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
@@ -75,17 +74,14 @@ class Seen:
             self._numbers = {str(patient_id): number for patient_id, number in numbers}
 
     def among(self, part: Part) -> set[str]:
-        """This part's people who were trained on, under their id there or under another."""
+        """This part's people who may have been trained on, under their id there or under another."""
         seen: set[str] = set()
         for prefix, visits in self._sources.items():
             if prefix == part.prefix:
                 seen |= set(visits["person_id"])
-            elif prefix == PREFIX:
-                seen |= also_in(
-                    part.cohort.visits, visits.assign(person_id=visits["person_id"].map(self._numbers))
-                )
             else:
-                seen |= part.people_in(visits)
+                ids = visits["person_id"].map(self._numbers) if prefix == PREFIX else visits["person_id"]
+                seen |= part.people_in(visits.assign(person_id=ids), doubtful=True)
         return seen
 
 

@@ -1,13 +1,16 @@
+from functools import partial
+
 import pandas as pd
 import pytest
 
-from adcdss.cohorts.overlap import also_in
+from adcdss.cohorts import overlap
 from adcdss.cohorts.pooling import MIXED, Part, pool
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
 
 FIRST, SECOND = (synthesise(100, seed=seed).visits for seed in (1, 2))
+also_in = partial(overlap.also_in, doubtful=False)
 
 
 def part(prefix, visits, setting="research", assay="Elecsys"):
@@ -52,6 +55,15 @@ def test_record_numbers_need_no_other_evidence():
 def test_a_few_shared_ids_are_judged_one_by_one():
     ours = pd.DataFrame({"person_id": ["1", "2"], "mmse": [28.0, 20.0]})
     assert also_in(ours, ours.assign(mmse=[28.0, 25.0])) == {"1"}
+
+
+def test_a_match_that_chance_could_explain_is_doubtful():
+    ours = pd.DataFrame({"person_id": list("123456"), "mmse": [28.0, 20, 25, 30, 22, 27]})
+    wave = ours.assign(mmse=[22.0, 20, 16, 29, 22, 18])
+    assert (also_in(wave, ours), also_in(wave, ours, doubtful=True)) == (set(), set("123456"))
+    ours = ours.assign(age=70.0, faq=0.0, cdr_global=0.0)
+    renamed = ours.head(1).assign(person_id="x", age=70.4)
+    assert (also_in(renamed, ours), also_in(renamed, ours, doubtful=True)) == (set(), {"x"})
 
 
 def test_one_person_is_recognised_among_strangers_under_another_id():

@@ -46,6 +46,17 @@ def test_patients_whom_the_candidate_trained_on_do_not_judge_it(clinic, first):
     assert versions.read_version(clinic.admin, candidate.id).comparison.unseen == 21
 
 
+@pytest.mark.parametrize("own_visits", [False, True])
+def test_a_small_later_wave_under_counted_ids_does_not_judge_a_version(clinic, first, own_visits):
+    ids = [str(n) for n in range(1, 41)]
+    earlier = rated(40, seed=5).assign(person_id=ids)
+    clinic.cohort(rated(25, seed=6).assign(person_id=ids[:25])[["person_id", "mmse", "cdr_sb"]], "Later")
+    if own_visits:
+        enrol(clinic, earlier)
+    candidate = train(clinic, [1] if own_visits else [1, clinic.cohort(earlier, "Earlier")], own_visits)
+    assert candidate.comparison.unseen == 0
+
+
 def test_a_worse_candidate_needs_a_written_reason_and_a_better_one_does_not(clinic, first):
     upload(clinic, "C")
     worse = train(clinic, upload(clinic, "B", shuffled=True))
