@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from math import isnan
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -9,18 +12,21 @@ import pandas as pd
 from adcdss.cohorts.cells.spelling import fold
 from adcdss.cohorts.findings import Findings, quoted
 from adcdss.cohorts.layouts.layout import VISIT_LABEL
-from adcdss.cohorts.layouts.redcap import REDCAP, REDCAP_VISIT_DAYS
+from adcdss.cohorts.layouts.redcap import EVENT, REDCAP, REDCAP_VISIT_DAYS
 from adcdss.cohorts.plan import Plan
 from adcdss.cohorts.rows import ROW, TABLE, VISIT_DAYS
+from adcdss.domain.measure import Catalogue
 
 #: Dates this close, in different tables, may well be one visit even though nothing names it.
 _NEAR_DAYS = 31
+#: Such a name is that of one visit, whereas `review` may recur.
+_ONCE = r"\d|^bl$|baseline|screen|enrol"
 #: A birthday may fall between the days of one visit.
 _SLACK = {"age": 1, "years": VISIT_DAYS / 365.25}
 
 
 def aligned(
-    rows: pd.DataFrame, personal: pd.Series, plans: Sequence[Plan], findings: Findings
+    rows: pd.DataFrame, personal: pd.Series, plans: Sequence[Plan], catalogue: Catalogue, findings: Findings
 ) -> pd.DataFrame:
     """Puts the rows of a named visit on its first day. `personal` rows are no visits.
 
@@ -34,15 +40,17 @@ def aligned(
     if clock == "visit_date" and "years" in rows:
         rows = _with_lent_dates(rows, names)
     times = _times(rows, clock, names)
-    first = _first_days(times, most)
+    first = _first_days(times[~personal[times.index]], most, _rivals(plans, catalogue))
+    first = _with_personal(first, times, most)
     _remark_on_splits(times.assign(day=first)[~personal[times.index]], rows, plans, most, findings)
     if not (moved := first != times["day"]).any():
         return rows
     findings.remark(
-        f"Rows were joined by name to a visit that another table dates earlier ({moved.sum():,})."
+        f"Rows were joined by name to a visit that another table dates otherwise ({moved.sum():,})."
     )
     visit, rows = [times["person"], first], rows.copy()
-    joined = rows.loc[times.index][moved.groupby(visit).transform("any")]
+    joined = rows.loc[times.index[moved.groupby(visit).transform("any")]]
+    joined = joined.loc[personal[joined.index].sort_values(kind="stable").index]
     for key in (key for key in ("visit_date", *_SLACK) if key in rows):
         earliest = joined[key].groupby(visit).transform("first")
         if key != clock:
@@ -52,10 +60,12 @@ def aligned(
 
 
 def _times(rows: pd.DataFrame, clock: str, names: pd.Series) -> pd.DataFrame:
-    """The dated rows in order of time: their person, table, day and name."""
+    """Each person's dated rows in order of time: their table, day and name, and whether that may recur."""
     days = rows[clock] * 365.25 if clock == "years" else (rows[clock] - pd.Timestamp(0)).dt.days
+    labels = rows.reindex(columns=[VISIT_LABEL, EVENT]).astype("str")
+    recurs = labels[EVENT].isna() & ~labels[VISIT_LABEL].str.contains(_ONCE, case=False)
     times = {"person": pd.factorize(rows["person_id"])[0], "table": rows[TABLE], "day": days, "name": names}
-    return pd.DataFrame(times)[days.notna()].sort_values("day", kind="stable")
+    return pd.DataFrame(times).assign(recurs=recurs)[days.notna()].sort_values(["person", "day"])
 
 
 def _with_lent_dates(rows: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
@@ -79,18 +89,42 @@ def _name(label: str) -> str:
     return "baseline" if name == "bl" else re.sub(r"^(visit|v)?0*(?=\d+$)", "", name)
 
 
-def _first_days(times: pd.DataFrame, most: int) -> pd.Series:
-    """For each row, the first day of its visit. A name such as `review` may recur, months later."""
-    person, table, day, name = (times[key] for key in ("person", "table", "day", "name"))
-    turn = (day.groupby([person, name]).diff() > most).groupby([person, name]).cumsum()
-    visit = [person, name, turn]
-    first = day.groupby(visit).transform("min")
-    first = first.where((table.groupby(visit).transform("nunique") > 1) & (day - first <= most))
-    # Rows that no name joins stay with those that share their day.
-    first = first.fillna(first.groupby([person, day]).transform("max")).fillna(day)
-    # What one table has on two days is two visits, whatever the others call them.
-    folded = day.groupby([person, first, table]).transform("nunique") > 1
-    return first.mask(folded.groupby([person, first]).transform("any"), day)
+def _rivals(plans: Sequence[Plan], catalogue: Catalogue) -> list[set[int]]:
+    """For each table, those that hold one of its tests."""
+    tests = [{key for key in plan.keys if key in catalogue and catalogue[key].is_test} for plan in plans]
+    return [{n for n, other in enumerate(tests) if own & other} for own in tests]
+
+
+def _first_days(times: pd.DataFrame, most: int, rivals: Sequence[set[int]]) -> pd.Series:
+    """For each row, the first day of its visit. Days are taken in order, so a later one changes no earlier.
+
+    A day joins the latest visit of its name, unless that has one of its tables: what one table has on two
+    days is two visits. A name that `recurs` needs a nearer day, and no test that the visit may have already.
+    """
+    latest: dict[tuple[int, float], tuple[float, set[int]]] = {}
+    firsts: list[float] = []
+    columns = (times[key].tolist() for key in ("person", "day", "table", "name", "recurs"))
+    for (person, day), group in groupby(zip(*columns, strict=True), itemgetter(0, 1)):
+        rows = list(group)
+        tables, names = {row[2] for row in rows}, {row[3]: row[4] for row in rows if not isnan(row[3])}
+        visit: tuple[float, set[int]] = day, set()
+        for name, recurs in names.items():
+            first, held = earlier = latest.get((person, name), visit)
+            barred = tables.union(*(rivals[table] for table in tables if recurs))
+            if first < day <= first + (_NEAR_DAYS if recurs else most) and held.isdisjoint(barred):
+                visit = earlier
+        visit[1].update(tables)
+        latest.update({(person, name): visit for name in names})
+        firsts += [visit[0]] * len(rows)
+    return pd.Series(firsts, index=times.index, dtype=float)
+
+
+def _with_personal(first: pd.Series, times: pd.DataFrame, most: int) -> pd.Series:
+    """Demographics go to the visit whose day or name they share, and never date it."""
+    first, person, day = first.reindex(times.index), times["person"], times["day"]
+    named = first.groupby([person, times["name"]]).transform("min")
+    named = named.where(((named - day).abs() <= most) & ~times["recurs"])
+    return first.fillna(first.groupby([person, day]).transform("min")).fillna(named).fillna(day)
 
 
 def _remark_on_splits(

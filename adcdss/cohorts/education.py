@@ -12,8 +12,11 @@ from adcdss.cohorts.plan import Plan
 
 _KEY = "education_years"
 #: So many people, none of them above so many years, are more likely graded than so little schooled.
-#: The longer scales are ISCED's and Verhage's, and those with 9 for unknown.
-_LEVELS = ((3, 6), (20, 9))
+_FEW, _SHORT_SCALE = 3, 6
+#: The same for longer scales, such as ISCED's and Verhage's. Their top may stand for unknown.
+_MANY, _LONG_SCALE = 20, 9
+#: Among many people, someone is at this level or below.
+_LOW_LEVEL = 4
 _SAYS_YEARS = re.compile("year|yr|jahr|jaren|annee|anni|anos")
 
 
@@ -27,13 +30,21 @@ def without_levels(
     if years.empty or (years % 1).any():
         return rows
     people = rows["person_id"][years.index].nunique() if "person_id" in rows else len(years)
-    likely = any(people >= fewest and years.max() <= most for fewest, most in _LEVELS)
+    likely = (people >= _FEW and years.max() <= _SHORT_SCALE) or (people >= _MANY and _is_long_scale(years))
     stated = bool(_SAYS_YEARS.search(fold(header)))
     doubt = f"no value is above {years.max():g}, so these may be levels of education and not years"
     if likely and not stated:
         advice = Advice(f'{doubt}; if they are years, head the column "{_KEY}", or else', "codes", _KEY)
         findings.bad_cell(advice, plan.sheet.name, None, header)
         return rows.assign(**{_KEY: float("nan")})
-    if likely or (not stated and years.max() <= _LEVELS[0][1]):
+    if likely or (not stated and years.max() <= _SHORT_SCALE):
         findings.remark(f"{plan.sheet.name}: {header} was read as years, but {doubt}.")
     return rows
+
+
+def _is_long_scale(years: pd.Series) -> bool:
+    """Levels start low and run on. Years of school bunch where a stage ends: 0, 3, 5 and 8, or 4, 6 and 9."""
+    used = years[years < _LONG_SCALE]
+    if years.max() > _LONG_SCALE or years.min() > _LOW_LEVEL:
+        return False
+    return used.nunique() > 2 / 3 * (used.max() - used.min() + 1)

@@ -61,7 +61,7 @@ def join_rows(
     rows[RANK] = rows[RANK].fillna(0) if RANK in rows else 0
     study, redcap = bool(plans[0].layout.study), any(plan.layout is REDCAP for plan in plans)
     if len(tables) > 1 and not study:
-        rows = aligned(rows, rows[_PERSONAL], plans, findings)
+        rows = aligned(rows, rows[_PERSONAL], plans, catalogue, findings)
     rows = rows.drop(columns=VISIT_LABEL, errors="ignore")
     visits = _merged(rows, _visit_numbers(rows, names_rule=study), plans, findings)
     if "age" in visits and not study:
@@ -174,20 +174,25 @@ def _with_enrolment(visits: pd.DataFrame, facts: set[str], redcap: bool, finding
     """An age with no date and no result is no visit. First, or beside demographics, it is that at entry."""
     others = [key for key in visits if key not in (*facts, *_BOOKKEEPING, "age")]
     bare, person = visits["age"].notna() & visits[others].isna().all(axis=1), visits["person_id"]
-    if bare.any() and not redcap:  # it may be a visit whose date is missing, unless no dated one has an age
-        known = visits.reindex(columns=["visit_date", "age"]).notna().groupby(person).transform("sum")
-        bare &= (known["visit_date"] > 0) & (known["age"] == 1)
     if not bare.any():
         return visits
+    # Some files repeat the demographics on every row, so only the first of those marks the enrolment.
     described = visits.filter(["sex", "education_years"]).notna().any(axis=1)
-    entry = visits["age"].where(bare & (described | ~person.duplicated())).groupby(person).transform("min")
+    enrols = bare & (~person.duplicated() | (described & (described.groupby(person).cumsum() == 1)))
+    seen = visits[~bare & ~visits[_PERSONAL].astype(bool)].reindex(columns=["person_id", *_CLOCKS])
+    first = seen.sort_values(["visit_date", "years"], kind="stable").drop_duplicates("person_id")
+    ageless = first[first["age"].isna()]
+    if not redcap:  # it may be a visit whose date is missing, unless the first dated one has no age
+        bare = enrols = enrols & person.isin(ageless["person_id"][ageless["visit_date"].notna()])
+    if unplaced := int((bare & ~enrols).sum()):
+        findings.remark(f"Ages in later events with no date and no result were left out ({unplaced:,}).")
+    entry = visits["age"].where(enrols).groupby(person).transform("min")
+    entry = entry.mask(person.isin(first["person_id"][first["age"].notna()]))
     if entry.notna().any():
         findings.remark("An age with no date and no result was taken as the age at the first visit.")
-    if unplaced := int((bare & (visits["age"] != entry)).sum()):
-        findings.remark(f"Ages in later events with no date and no result were left out ({unplaced:,}).")
     entry = visits[ENTRY_AGE].fillna(entry) if ENTRY_AGE in visits else entry
-    marks = {"age": visits["age"].mask(bare), ENTRY_AGE: entry, _PERSONAL: visits[_PERSONAL] | bare}
-    return visits.assign(**marks)
+    age = visits["age"].mask(bare).fillna(entry[ageless.index].where(enrols.groupby(person).transform("any")))
+    return visits.assign(**{"age": age, ENTRY_AGE: entry, _PERSONAL: visits[_PERSONAL] | bare})
 
 
 def _spread(

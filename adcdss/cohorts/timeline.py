@@ -25,11 +25,11 @@ def with_years(visits: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     years = years.mask(years.isna() & (np.bincount(person)[person] == 1), 0)
     if undated := int(years.isna().sum()):
         findings.remark(f"Visits with no date, age or years cannot show change over time ({undated:,}).")
-    order = np.lexsort((_visit_order(visits), years, person))
-    visits = _with_age(visits.assign(years=years).iloc[order])
+    visits = _with_age(visits.assign(years=years))
     earliest = years.groupby(person).transform("min")
     visits["years"] = years.mask(earliest < 0, (years - earliest).round(6))
-    return visits.reset_index(drop=True)
+    order = np.lexsort((_visit_order(visits), visits["years"], person))
+    return visits.iloc[order].reset_index(drop=True)
 
 
 def with_ages_carried(visits: pd.DataFrame) -> pd.DataFrame:
@@ -74,8 +74,7 @@ def _visit_order(visits: pd.DataFrame) -> np.ndarray:
 def _with_age(visits: pd.DataFrame) -> pd.DataFrame:
     ages = [visits["age"]] if "age" in visits else []
     if ENTRY_AGE in visits:
-        untimed_first = visits["years"].isna() & ~visits["person_id"].duplicated()
-        ages.append((visits[ENTRY_AGE] + visits["years"].mask(untimed_first, 0)).round(6))
+        ages.append((visits[ENTRY_AGE] + visits["years"]).round(6))
     if BIRTH_DATE in visits and "visit_date" in visits:
         ages.append(((visits["visit_date"] - visits[BIRTH_DATE]) / _YEAR).round(2))
     if BIRTH_YEAR in visits and "visit_date" in visits:

@@ -99,3 +99,32 @@ def test_a_table_of_years_joins_a_table_of_dates_by_name():
 
 def test_the_date_of_a_demographics_table_draws_no_remark():
     assert read("id,date,mmse\n1,2020-01-01,28", "id,date,sex\n1,2019-12-20,f").remarks == ()
+
+
+def test_a_later_visit_of_the_same_name_leaves_an_earlier_one_as_it_was():
+    mmse, faq = tables("visit", "review", "review")
+    later = mmse + "\n1,review,2020-03-01,26", faq + "\n1,review,2020-03-02,4"
+    assert rows(KEYS, *later)[:2] == [rows(KEYS, mmse, faq)[0], "2020-03-01,26,4"]
+
+
+def test_a_name_that_may_recur_joins_neither_distant_days_nor_a_repeated_test():
+    assert len(rows(KEYS, *tables("visit", "review", "review", day="2020-02-27"))) == 3
+    mmse, other = tables("visit", "review", "review", day="2020-01-20")
+    assert rows("mmse", mmse, other.replace("faq", "mmse")) == ["28", "3", "25"]
+
+
+def test_demographics_join_their_visit_and_do_not_date_it():
+    files = "id,visit,date,mmse\n1,bl,2020-01-01,28", "id,visit,date,sex,age\n1,bl,2019-11-01,f,70"
+    assert rows("visit_date age sex mmse", *files) == ["2020-01-01,70,female,28"]
+
+
+@pytest.mark.parametrize("header", ["Event", "Visit name"])
+def test_a_loose_name_neither_folds_nor_parts_undated_rows(header):
+    mmse = f"id,age,{header},mmse\n1,70,12-month review,28\n1,71,12-month review,26"
+    assert rows("age mmse", mmse) == ["70,28", "71,26"]
+    assert rows("mmse faq", mmse, "id,age,faq\n1,70,3\n1,71,4") == ["28,3", "26,4"]
+
+
+def test_an_event_that_is_an_outcome_names_no_visit():
+    files = "id,date,event,mmse\n1,2020-01-01,no,28", "id,date,event,faq\n1,2020-01-20,no,3"
+    assert rows("mmse faq", *files) == ["28,", ",3"]

@@ -26,7 +26,17 @@ def test_a_header_that_says_years_is_believed(header):
     assert "levels" in read(sheet(header, LEVELS)).remarks[0]
 
 
-@pytest.mark.parametrize("values", [[0, 0, 2, 4, 8], [0, 1, 2, 3, 4] * 5 + [11], [1, 2.5, 4]])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 0, 2, 4, 8],
+        [0, 1, 2, 3, 4] * 5 + [11],
+        [1, 2.5, 4],
+        [0, 3, 5, 8] * 5,
+        [4, 6, 9] * 7,
+        [6, 7, 8, 9] * 5,
+    ],
+)
 def test_little_schooling_is_read(values):
     assert years(sheet("Education", values)) == list(map(str, values))
 

@@ -43,6 +43,9 @@ _ANNOTATED = re.compile(
 #: The date of one of these dates a row that has no other.
 _DATED_TESTS = ("mmse", "moca", "cdr", "faq", "adas", "gds", "ravlt", "neuropsych", "mri", "pet", "csf", "dx")
 _SPARE = 99
+#: These may hold `6-month review` many times over, so they only tie the dated rows of different tables.
+_LOOSE_NAMES = ("visitname", "event")
+_LIKE_A_VISIT = re.compile(r"(?i)[^\W\d].*\d|\d.*[^\W\d]|^bl$|baseline|screen|enrol|follow|review|visit")
 _MILLILITRES = ("ml", "cm3", "cc")
 
 
@@ -94,10 +97,8 @@ class Names:
 
     def _meanings(self, header: str) -> Iterator[tuple[int, Field]]:
         for rank, key in self._keys.get(fold(header), ()):
-            yield (
-                rank,
-                Field(header, key, translate=_visit_name if key == VISIT else None, spare=rank == _SPARE),
-            )
+            naming = _no_name if fold(header) in _LOOSE_NAMES else _visit_name
+            yield rank, Field(header, key, translate=naming if key == VISIT else None, spare=rank == _SPARE)
         if len(header) < 200 and (parts := _ANNOTATED.fullmatch(unicodedata.normalize("NFKC", header))):
             note = parts[2] or parts[3] or parts[4] or ""
             for rank, key in self._keys.get(fold(parts[1]), ()):
@@ -125,7 +126,7 @@ class Names:
         if name in ("patient", "subject", "participant", "person"):  # these may hold names
             return key != "person_id" or all(re.search(r"\d", cell) for cell in sheet.sample(position))
         if name == "event":  # or whether an outcome happened
-            return all(re.search(r"[^\W\d]", cell) for cell in sheet.sample(position))
+            return any(map(_LIKE_A_VISIT.search, (cell[:100] for cell in sheet.sample(position))))
         if name == "cdr":  # or the sum of boxes
             scores = {code(cell.split()[0]) for cell in sheet.sample(position) if cell[0].isdigit()}
             return key != "cdr_global" or scores <= {"0", "0.5", "1", "2", "3"}
@@ -139,6 +140,10 @@ class Names:
 def _holds_dates(sample: list[str]) -> bool:
     cells = [cell for cell in sample if not is_missing(cell)]
     return 2 * sum(bool(date_readings(cell)) for cell in cells) > len(cells)
+
+
+def _no_name(_: str) -> str:
+    return ""
 
 
 def _visit_name(text: str) -> str:

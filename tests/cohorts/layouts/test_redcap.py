@@ -72,3 +72,25 @@ def test_an_age_in_a_later_undated_event_is_not_the_age_at_entry():
 def test_a_report_without_its_event_column_still_has_no_enrolment_visit():
     file = "record_id,sex,age,visit_date,mmse\n1,f,70,,\n1,,,2020-01-01,28\n1,,,2022-01-01,25"
     assert rows("age sex mmse", file) == ["70,female,28", "72,female,25"]
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "record_id,age,visit_date,mmse\n1,70,,\n1,,2020-01-01,28\n1,72,2022-01-01,25",
+        "record_id,redcap_event_name,age,mmse\n1,enrolment,70,\n1,v1,,28\n1,v2,72,25",
+    ],
+)
+def test_a_later_visits_age_leaves_the_first_visit_its_age_at_enrolment(file):
+    assert rows("years age mmse", file.rpartition("\n")[0]) == ["0,70,28"]
+    assert rows("years age mmse", file) == ["0,70,28", "2,72,25"]
+
+
+def test_ages_go_on_from_a_visits_own_age_after_an_early_enrolment():
+    file = "record_id,redcap_event_name,age,visit_date,mmse\n1,enrolment,70,,\n"
+    assert rows("age", file + "1,v1,72,2020-01-01,28\n1,v2,,2021-01-01,27") == ["72", "73"]
+
+
+def test_demographics_on_every_row_do_not_make_the_last_age_that_at_entry():
+    file = "record_id,redcap_event_name,sex,age,visit_date,mmse\n1,v1,f,,2020-01-01,28\n1,exit,f,78,,"
+    assert rows("age mmse", file) == [",28"]
