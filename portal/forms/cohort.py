@@ -23,6 +23,7 @@ from portal.forms.upload import (
     choose_files,
     clear_files,
     kept,
+    on_screen,
     show_problems,
     show_remarks,
 )
@@ -56,7 +57,8 @@ def add_cohort(catalogue: Catalogue) -> None:
     read = kept(NAME, "reading", inputs, check)
     if isinstance(read, InvalidInput):
         show_problems(read.problems)
-        st.download_button("Download the problems", problems_csv(read.problems), "problems.csv", "text/csv")
+        listed = problems_csv(map(on_screen, read.problems))
+        st.download_button("Download the problems", listed, "problems.csv", "text/csv")
         consent = "Go on with these cells blank and these rows left out. The cohort will record it."
         # Consent is to this list of problems, and lapses when the list changes.
         if not (can_be_blanked(read) and st.checkbox(consent, key=f"blank-{hash(read.problems)}")):

@@ -75,7 +75,7 @@ def kept(name: str, what: str, inputs: object, work: Callable[[], T]) -> T | Inv
 
 
 def show_problems(problems: Sequence[Problem]) -> None:
-    worded = list(map(_on_screen, problems))
+    worded = list(map(on_screen, problems))
     count = "There is 1 problem" if len(worded) == 1 else f"There are {len(worded):,} problems"
     lines = map(str, worded) if len(worded) <= _LISTED_AS_TEXT else ()
     notice("error", "\n".join([f"{count}. Nothing has been stored.", *lines]))
@@ -92,11 +92,11 @@ def show_remarks(remarks: Sequence[str]) -> None:
         notice("info", "\n".join(remarks))
 
 
-def _uploader(name: str) -> str:
-    return f"{name}-files-{st.session_state.get(f'{name}-round', 0)}"
-
-
-def _on_screen(problem: Problem) -> Problem:
+def on_screen(problem: Problem) -> Problem:
     if isinstance(problem, FileProblem) and problem.advice:
         return replace(problem, message=problem.advice.worded(_CONTROLS))
     return problem
+
+
+def _uploader(name: str) -> str:
+    return f"{name}-files-{st.session_state.get(f'{name}-round', 0)}"

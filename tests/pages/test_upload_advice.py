@@ -3,6 +3,7 @@
 from typing import get_args
 
 from adcdss.cohorts.advice import IN_FILES, Remedy
+from portal.forms import cohort
 from portal.forms.upload import _CONTROLS
 
 
@@ -17,3 +18,13 @@ def test_problems_name_controls_and_quote_cells_as_they_are(clinic, open_page):
     assert '"{key} means in the mapping" is not one of' in app.words
     assert "order of dates above" in app.words and "by 1000 under Match columns" in app.words
     assert "--dates" not in app.words and "[codes" not in app.words
+
+
+def test_the_downloaded_problems_are_worded_as_on_the_page(clinic, open_page, monkeypatch):
+    downloads = {}
+    monkeypatch.setattr(
+        cohort.st, "download_button", lambda label, data, *_, **__: downloads.update({label: data})
+    )
+    app = open_page(clinic.admin, "cohorts")
+    app.file_uploader[0].upload("a.csv", b"id,date,mmse\n1,03/04/2020,28").run()
+    assert b"order of dates above" in downloads["Download the problems"]
