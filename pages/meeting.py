@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from adcdss.domain.cases import CaseFilter, CaseView, Step
+from adcdss.domain.errors import NotFound
 from adcdss.domain.record import Record
 from adcdss.domain.summary import missing_tests
 from adcdss.domain.text import day
@@ -88,7 +89,11 @@ place = resume()
 if place is None:
     offer_agenda()
     st.stop()
-case, history, _ = read_case(context(), agenda()[place])
+try:
+    case, history, _ = read_case(context(), agenda()[place])
+except NotFound:  # from a mistyped address, which the session would otherwise hold for good
+    draw_steps(place)
+    raise
 draw_banner(case.patient)
 draw_steps(place)
 if not case.actions:

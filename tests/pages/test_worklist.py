@@ -38,6 +38,19 @@ def test_a_meeting_opens_from_its_address_and_each_case_keeps_its_own_draft(clin
     assert tab.labelled("button", "Next").click().run().text_area[0].value == "Scan first"
 
 
+def test_a_case_closed_during_a_meeting_shows_nothing_of_the_record(clinic, open_page):
+    case = flagged(clinic)
+    tab = open_page(clinic.coordinator, "meeting", cases=case.id)
+    cases.work_case(clinic.coordinator, case.id, case.revision, Step("close", "Seen"))
+    assert "has been closed" in tab.run().words and "Lives alone" not in tab.words
+    assert "only while the patient has an open case" in tab.switch_page(str(script("record"))).run().words
+
+
+def test_a_meeting_with_a_case_that_does_not_exist_can_be_ended(clinic, open_page):
+    tab = open_page(clinic.coordinator, "meeting", cases=999)
+    assert "tick Meeting" in tab.labelled("button", "End meeting").click().run().words
+
+
 def test_an_impossible_appointment_books_nothing(clinic, open_page):
     case = flagged(clinic)
     tab = open_page(clinic.coordinator, "worklist", case=case.id)
