@@ -17,6 +17,7 @@ SIZES = (1000, 100_000)
 ROUNDS = {
     "clinician": {
         "Patients": ["Register a patient", "Find a patient"],
+        "My cases": [],
         "Record": ["New visit", "Visits", "Details", "Timeline"],
         "Assessment": [
             *("Severity", "Healthy boundary", "Risk", "Next test"),

@@ -19,6 +19,7 @@ from adcdss.cohorts.synthetic import synthesise
 from adcdss.cohorts.writer import to_csv
 from adcdss.services import jobs, patient_import
 from adcdss.services.installation import open_store
+from db.access import User
 from db.base import now
 from db.cases import Case, CaseReason
 from tests.clinic import Clinic
@@ -87,9 +88,11 @@ def _roster(patients: int) -> pd.DataFrame:
 
 def _add_cases(clinic: Clinic, patients: int) -> None:
     """In bulk, since assessing this many visits would take hours."""
+    owner = next(user.id for user in clinic.rows(User) if user.username == "clinician")
     cases = [
         {"id": number, "patient_id": patient, "urgency": number % 3, "due_date": date.fromordinal(due)}
         | {"status": "closed" if number % 2 else "new", "closed_at": now() if number % 2 else None}
+        | {"owner_id": owner}
         for number, patient in enumerate(range(SEEN + 1, patients, FLAGGED // 2), 1)
         for due in [date.today().toordinal() + number % 50 - 10]
     ]
