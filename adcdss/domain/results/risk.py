@@ -100,7 +100,7 @@ class RiskResult(Result):
                 "Each result, with its history, adds or takes away this many. None is a cause.",
                 *(
                     f"{driver.label} points the unexpected way. It is weighed among people with the "
-                    "same scores, which can mean more decline in someone who started higher."
+                    "same scores, and a score is less reassuring in someone expected to do better."
                     for driver in self.main_drivers
                     if driver.contrary
                 ),
