@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from adcdss.cohorts.reader import read_paths
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.protocols import USUAL_SECONDS, Terms
-from adcdss.domain.stages import classes
+from adcdss.cohorts.reading.reader import read_paths
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.protocols import USUAL_SECONDS, Terms
 from adcdss.models.evaluation import hand_till_auc
 from adcdss.models.method import Recipe
 from adcdss.models.protocol.planning import Planner

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import ParameterGrid
 
-from adcdss.cohorts.reader import read_paths
+from adcdss.cohorts.reading.reader import read_paths
 from adcdss.models.evaluation import auc
 from adcdss.models.method import Recipe
 from adcdss.models.risk.censoring import brier, censoring_weights, observed_risk, weighted_auc

@@ -11,8 +11,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import minmax_scale
 
 from adcdss.cohorts.synthetic.cohort import synthesise
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.stages import classes
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.boundary.model import BoundaryModel
 from adcdss.models.method import Recipe
 from benchmarks.timing import Timing, peak_megabytes, sampled_seconds, seconds

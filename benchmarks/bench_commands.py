@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.cohorts.writer import to_csv
-from adcdss.domain.methods import STUDIES
+from adcdss.domain.modelling.methods import STUDIES
 from benchmarks import bench_severity
 from benchmarks.clinics import clinic_of
 from benchmarks.timing import Timing, process_cost

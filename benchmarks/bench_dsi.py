@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.dsi.contrasts import POOLED, Contrast
 from adcdss.models.dsi.model import DsiModel
 from adcdss.models.dsi.reference import Reference

@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 import pyarrow as pa
 
-from adcdss.cohorts.reader import Source, read_sources
+from adcdss.cohorts.reading.reader import Source, read_sources
 from adcdss.cohorts.synthetic import as_adnimerge, synthesise
 from adcdss.cohorts.writer import to_csv
 from benchmarks.timing import Timing, peak_megabytes, seconds

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.protocols import PENALTIES, Terms
+from adcdss.domain.modelling.protocols import PENALTIES, Terms
 from adcdss.models.method import Recipe
 from adcdss.models.protocol.association import Association
 from adcdss.models.protocol.cfs import cost_cfs

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from adcdss.domain.cases import CaseFilter
-from adcdss.domain.documents import SheetChoices
-from adcdss.services import cases, documents, patients
+from adcdss.domain.clinic.cases import CaseFilter
+from adcdss.domain.clinic.documents import SheetChoices
+from adcdss.services.records import documents, patients
+from adcdss.services.worklist import cases
 from benchmarks.clinics import TODAY, clinic_of
 from benchmarks.timing import Timing, seconds
 from tests.clinic import Clinic

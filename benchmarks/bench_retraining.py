@@ -7,11 +7,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.methods import METHODS
-from adcdss.services import jobs
-from adcdss.services.installation import open_store
-from adcdss.services.job_loop import ONE_THREAD, claim_job
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.services.admin.installation import open_store
+from adcdss.services.jobs import progress as jobs
+from adcdss.services.jobs.worker import ONE_THREAD, claim_job
 from benchmarks import bench_boundary, bench_risk, bench_severity
 from benchmarks.timing import Timing, process_cost
 from tests.clinic import Clinic
@@ -38,7 +38,12 @@ def _retraining(cohort: Cohort) -> tuple[float, str]:
     with TemporaryDirectory() as folder:
         clinic = Clinic(open_store(Path(folder)))
         jobs.start_training(clinic.admin, clinic.cohort(cohort.visits), [*METHODS])
-        command = [sys.executable, "-m", "adcdss.services.job_runner", str(claim_job(clinic.store))]
+        command = [
+            sys.executable,
+            "-m",
+            "adcdss.services.jobs.unchecked.runner",
+            str(claim_job(clinic.store)),
+        ]
         url = {"ADCDSS_DATABASE_URL": str(clinic.store.engine.url)}
         cost = process_cost(command, os.environ | ONE_THREAD | url)
         job = jobs.list_jobs(clinic.admin)[0]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe
 from adcdss.models.risk.model import RiskModel
 from adcdss.models.risk.paper import summary_features

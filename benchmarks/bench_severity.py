@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut
 from sklearn.preprocessing import scale
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe
 from adcdss.models.severity.card import PAPER_TESTS
 from adcdss.models.severity.estimator import KernelRidgeLOO

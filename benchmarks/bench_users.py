@@ -13,8 +13,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.methods import METHODS
-from adcdss.services import jobs
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.services.jobs import progress as jobs
 from benchmarks.clinics import SEEN, clinic_of
 from benchmarks.timing import Timing
 from tests.clinic import Clinic

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import insert
 
-from adcdss.cohorts.reader import Source
-from adcdss.cohorts.roster import MOST_ROWS
+from adcdss.cohorts.reading.reader import Source
+from adcdss.cohorts.reading.roster import MOST_ROWS
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.cohorts.writer import to_csv
-from adcdss.services import jobs, patient_import
-from adcdss.services.installation import open_store
+from adcdss.services.admin.installation import open_store
+from adcdss.services.jobs import progress as jobs
+from adcdss.services.records import patient_import
 from db.access import User
 from db.base import now
 from db.cases import Case, CaseReason

@@ -3,15 +3,15 @@
 import streamlit as st
 
 from adcdss.domain.text import day
-from adcdss.reporting.severity_charts import severity_bar
-from portal.documents import draw_documents
-from portal.findings import draw_finding, draw_synthetic_notice
-from portal.forms.opinion import draw_opinion
-from portal.issued import draw_issues, offer_renewal
+from adcdss.reporting.charts.severity import severity_bar
+from portal.assessment.documents import draw_documents
+from portal.assessment.findings import draw_finding, draw_synthetic_notice
+from portal.assessment.issued import draw_issues, offer_renewal
+from portal.assessment.summary import draw_headline, draw_results, draw_statements
 from portal.navigation import page
-from portal.patient import choose_visit, open_assessment, open_record
+from portal.record.opinion import draw_opinion
+from portal.record.patient import choose_visit, open_assessment, open_record
 from portal.session import is_dark, user
-from portal.summary import draw_headline, draw_results, draw_statements
 from portal.widgets import draw_chart, draw_tabs, notice
 
 record = open_record("Assessment")

@@ -4,8 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from adcdss.cohorts.writer import to_spreadsheet_csv
-from adcdss.domain.entry import date_of
-from adcdss.services import audit
+from adcdss.domain.clinic.entry import date_of
+from adcdss.services.admin import audit
 from portal.session import context
 from portal.widgets import date_field, done, nothing_yet, notice, say
 

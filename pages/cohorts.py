@@ -5,14 +5,14 @@ import streamlit as st
 from adcdss.cohorts.writer import problem_table, template_csv
 from adcdss.domain.errors import Problem
 from adcdss.domain.text import moment
-from adcdss.services.cohort_store import CohortView
-from adcdss.services.cohorts import list_cohorts, read_report
-from adcdss.services.measures import read_catalogue
+from adcdss.services.admin.measures import read_catalogue
+from adcdss.services.governance.cohorts import list_cohorts, read_report
+from adcdss.services.governance.unchecked.cohort_store import CohortView
 from portal.errors import attempt
-from portal.forms.cohort import add_cohort
 from portal.navigation import page
-from portal.panels.cohort_profile import show_report
 from portal.session import context
+from portal.upload.cohort import add_cohort
+from portal.upload.cohort_profile import show_report
 from portal.widgets import facts, line, notice, say, span, tag
 
 

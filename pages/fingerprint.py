@@ -3,10 +3,10 @@
 import streamlit as st
 
 from adcdss.domain.results.dsi import DsiResult
-from portal.findings import answered, draw_basis, draw_synthetic_notice
-from portal.issued import offer_renewal
-from portal.panels.dsi import CONTRASTS, draw
-from portal.patient import choose_visit, open_assessment, open_record
+from portal.assessment.findings import answered, draw_basis, draw_synthetic_notice
+from portal.assessment.issued import offer_renewal
+from portal.assessment.panels.dsi import CONTRASTS, draw
+from portal.record.patient import choose_visit, open_assessment, open_record
 
 record = open_record("Fingerprint")
 heading = st.container(horizontal=True, vertical_alignment="bottom")

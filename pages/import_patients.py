@@ -6,18 +6,23 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from adcdss.cohorts.mapping import Mapping
-from adcdss.cohorts.roster import EXTRAS
-from adcdss.cohorts.survey import survey
-from adcdss.domain.catalogue import DIAGNOSES
+from adcdss.cohorts.reading.mapping import Mapping
+from adcdss.cohorts.reading.roster import EXTRAS
+from adcdss.cohorts.reading.survey import survey
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import Catalogue
+from adcdss.domain.measures.catalogue import DIAGNOSES
+from adcdss.domain.measures.measure import Catalogue
 from adcdss.domain.text import day, moment
-from adcdss.services.measures import read_catalogue
-from adcdss.services.patient_import import ImportView, import_patients, import_progress, preview_import
+from adcdss.services.admin.measures import read_catalogue
+from adcdss.services.records.patient_import import (
+    ImportView,
+    import_patients,
+    import_progress,
+    preview_import,
+)
 from portal.errors import attempt
-from portal.forms.mapping import mapping_in_use, match_columns
-from portal.forms.upload import (
+from portal.session import context
+from portal.upload.files import (
     choose_date_order,
     choose_files,
     clear_files,
@@ -25,7 +30,7 @@ from portal.forms.upload import (
     show_problems,
     show_remarks,
 )
-from portal.session import context
+from portal.upload.mapping import mapping_in_use, match_columns
 from portal.widgets import done, notice, say
 
 NAME = "patients"

@@ -3,27 +3,27 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from adcdss.domain.cases import CaseFilter, CaseView, Step
+from adcdss.domain.clinic.cases import CaseFilter, CaseView, Step
+from adcdss.domain.clinic.record import Record
+from adcdss.domain.clinic.summary import missing_tests
+from adcdss.domain.clinic.timeline import latest_change, score_series
 from adcdss.domain.errors import NotFound
-from adcdss.domain.record import Record
-from adcdss.domain.summary import missing_tests
 from adcdss.domain.text import day
-from adcdss.domain.timeline import latest_change, score_series
-from adcdss.reporting.risk_charts import risk_by_horizon
-from adcdss.reporting.timeline_chart import timeline
-from adcdss.services.assessments import read_assessment
-from adcdss.services.cases import list_cases, read_case
-from adcdss.services.records import read_record
-from portal.agenda import agenda, begin, end, go_to, resume
-from portal.case import reasons_line, take_step
-from portal.findings import answered, draw_synthetic_notice
-from portal.forms.drafts import Draft
+from adcdss.reporting.charts.risk import risk_by_horizon
+from adcdss.reporting.charts.timeline import timeline
+from adcdss.services.assessment.assessments import read_assessment
+from adcdss.services.records.record import read_record
+from adcdss.services.worklist.cases import list_cases, read_case
+from portal.assessment.findings import answered, draw_synthetic_notice
+from portal.assessment.panels.dsi import draw_tree
+from portal.assessment.summary import draw_headline
 from portal.navigation import page
-from portal.panels.dsi import draw_tree
-from portal.patient import draw_banner, turn_to
+from portal.record.drafts import Draft
+from portal.record.patient import draw_banner, turn_to
 from portal.session import context, is_dark
-from portal.summary import draw_headline
 from portal.widgets import draw_chart, notice, say
+from portal.worklist.agenda import agenda, begin, end, go_to, resume
+from portal.worklist.case import reasons_line, take_step
 
 TREND_LANES = 3
 

@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from adcdss.domain.methods import METHODS
-from adcdss.services.clinic_cohort import count_confirmed
-from adcdss.services.cohorts import list_cohorts
-from adcdss.services.jobs import list_jobs
-from adcdss.services.training_data import is_assembled
-from adcdss.services.versions import read_standing
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.services.governance.cohorts import list_cohorts
+from adcdss.services.governance.unchecked.clinic_cohort import count_confirmed
+from adcdss.services.governance.unchecked.training_data import is_assembled
+from adcdss.services.governance.versions import read_standing
+from adcdss.services.jobs.progress import list_jobs
 from portal.governance.progress import draw_ending, draw_history, draw_progress
 from portal.governance.studies import draw_studies
 from portal.governance.training import draw_training

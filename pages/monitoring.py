@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from adcdss.domain.text import moment
-from adcdss.services.jobs import list_jobs
-from adcdss.services.monitoring import KIND, read_monitoring, start_monitoring
+from adcdss.services.governance.monitoring import KIND, read_monitoring, start_monitoring
+from adcdss.services.jobs.progress import list_jobs
 from portal.governance.monitoring import draw_disagreement, draw_drift, draw_outcomes
 from portal.governance.progress import draw_ending, draw_progress
 from portal.navigation import page

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from adcdss.services.cases import list_own_cases
-from portal.case import case_lines, draw_history
+from adcdss.services.worklist.cases import list_own_cases
 from portal.navigation import page
 from portal.session import context
 from portal.widgets import OPEN, list_row, nothing_yet, say
+from portal.worklist.case import case_lines, draw_history
 
 st.title("My cases", anchor=False)
 cases, pages = list_own_cases(context(), st.session_state.get("my-cases-page", 1))

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from adcdss.services.patients import SHOWN, search_patients
-from portal.forms.details import draw_registration
-from portal.patient import draw_patients
+from adcdss.services.records.patients import SHOWN, search_patients
+from portal.record.details import draw_registration
+from portal.record.patient import draw_patients
 from portal.session import context
 from portal.widgets import draw_tabs, notice, say
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from adcdss.services.protocols import NO_MODEL, Planning, read_planning
-from portal.findings import SYNTHETIC
+from adcdss.services.assessment.protocols import NO_MODEL, Planning, read_planning
+from portal.assessment.findings import SYNTHETIC
 from portal.protocol.comparisons import draw_follow_up, draw_routes
 from portal.protocol.controls import ask_request, ask_tests
 from portal.protocol.costs import draw_costs

@@ -4,17 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from adcdss.services.cases import raise_concern
-from portal.case import reasons_line
+from adcdss.services.worklist.cases import raise_concern
 from portal.errors import attempt
-from portal.forms.details import draw_details
-from portal.forms.drafts import Draft
-from portal.forms.visit import draw_new_visit
-from portal.patient import open_record
+from portal.record.details import draw_details
+from portal.record.drafts import Draft
+from portal.record.patient import open_record
+from portal.record.timeline import draw_timeline
+from portal.record.visit_form import draw_new_visit
+from portal.record.visit_list import draw_visits
 from portal.session import context, user
-from portal.timeline import draw_timeline
-from portal.visit_list import draw_visits
 from portal.widgets import done, draw_tabs
+from portal.worklist.case import reasons_line
 
 record = open_record("Record")
 with st.container(horizontal=True, vertical_alignment="center"):

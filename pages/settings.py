@@ -5,13 +5,13 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from adcdss.domain.cohort import CSF_ASSAYS, SETTINGS
-from adcdss.domain.flags import KINDS, Thresholds
-from adcdss.domain.measure import MODALITIES, Measure, Worse
-from adcdss.domain.settings import Clinic
-from adcdss.services.measures import define_measure, read_catalogue
-from adcdss.services.settings import change_clinic, change_thresholds, preview_thresholds, read_settings
-from portal.forms.drafts import Draft
+from adcdss.domain.clinic.flags import KINDS, Thresholds
+from adcdss.domain.clinic.settings import Clinic
+from adcdss.domain.measures.measure import MODALITIES, Measure, Worse
+from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS
+from adcdss.services.admin.measures import define_measure, read_catalogue
+from adcdss.services.admin.settings import change_clinic, change_thresholds, preview_thresholds, read_settings
+from portal.record.drafts import Draft
 from portal.session import context
 from portal.widgets import done, draw_tabs, line, notice, say, span, tag
 

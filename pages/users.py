@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from adcdss.domain.permissions import ROLES
-from adcdss.services.users import Account, change_user, create_user, list_users, reset_access
+from adcdss.domain.clinic.permissions import ROLES
+from adcdss.services.access.users import Account, change_user, create_user, list_users, reset_access
 from portal.errors import attempt
-from portal.forms.drafts import Draft
+from portal.record.drafts import Draft
 from portal.session import context, user
 from portal.widgets import done, line, list_row, notice, say, span, tag
 

@@ -4,15 +4,15 @@ from typing import Any
 
 import streamlit as st
 
-from adcdss.domain.cases import STATUSES, CaseFilter
-from adcdss.domain.flags import KINDS, URGENCIES
-from adcdss.services.cases import list_cases
-from portal.agenda import agenda, toggle
-from portal.case import case_lines, draw_case
+from adcdss.domain.clinic.cases import STATUSES, CaseFilter
+from adcdss.domain.clinic.flags import KINDS, URGENCIES
+from adcdss.services.worklist.cases import list_cases
 from portal.navigation import page
-from portal.patient import id_in_address
+from portal.record.patient import id_in_address
 from portal.session import context, user
 from portal.widgets import OPEN, list_row, notice
+from portal.worklist.agenda import agenda, toggle
+from portal.worklist.case import case_lines, draw_case
 
 
 def choice(label: str, names: dict[Any, str], everything: str = "Any") -> Any:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from adcdss.domain.permissions import Identity
-from adcdss.services.settings import clinic_of
+from adcdss.domain.clinic.permissions import Identity
+from adcdss.services.admin.settings import clinic_of
 from portal import session
 from portal.assets import ICON, LOGO, STYLES, WATCH
 from portal.errors import attempt

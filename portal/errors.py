@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from adcdss.domain.errors import UserError
-from adcdss.services.faults import log_fault
+from adcdss.services.core.faults import log_fault
 from portal.widgets import notice
 
 

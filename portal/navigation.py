@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from adcdss.domain.permissions import Identity
+from adcdss.domain.clinic.permissions import Identity
 
 
 @dataclass(frozen=True)

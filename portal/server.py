@@ -17,9 +17,9 @@ from starlette.middleware import Middleware
 from threadpoolctl import threadpool_limits
 
 import portal
-from adcdss.services.job_loop import run_jobs
-from adcdss.services.live_models import warm_models
-from adcdss.services.store import Store
+from adcdss.services.core.store import Store
+from adcdss.services.governance.unchecked.live_models import warm_models
+from adcdss.services.jobs.worker import run_jobs
 from portal import session
 from portal.app import main
 from portal.errors import show_error

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from adcdss.domain.clinic.permissions import Identity
 from adcdss.domain.errors import Denied
-from adcdss.domain.permissions import Identity
-from adcdss.services.operation import Context
-from adcdss.services.sessions import identify
-from adcdss.services.store import Store
+from adcdss.services.core.operation import Context
+from adcdss.services.core.sessions import identify
+from adcdss.services.core.store import Store
 
 USER_KEY = "session"
 _store: Store

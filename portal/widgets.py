@@ -10,8 +10,8 @@ import pyarrow as pa
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from adcdss.domain.card import Table
-from adcdss.reporting.chart import Chart
+from adcdss.domain.modelling.card import Table
+from adcdss.reporting.charts.chart import Chart
 
 Tone = Literal["info", "success", "warning", "error", "neutral"]
 Style = Literal["", "lead", "strong", "quiet", "title"]

@@ -5,10 +5,10 @@ import time
 from passlib.totp import TOTP
 from sqlmodel import select
 
-from adcdss.services import users
-from adcdss.services.operation import Context
-from adcdss.services.passwords import hash_password
-from adcdss.services.sessions import digest, identify
+from adcdss.services.access import users
+from adcdss.services.access.unchecked.passwords import hash_password
+from adcdss.services.core.operation import Context
+from adcdss.services.core.sessions import digest, identify
 from db.access import AuditEvent, LoginSession, Throttle
 
 PASSWORD, OTHER_PASSWORD = "violet kettle drum ferry", "amber walnut signal roof"

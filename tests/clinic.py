@@ -6,18 +6,22 @@ from itertools import count
 
 from sqlmodel import select
 
-from adcdss.cohorts.reader import Source
+from adcdss.cohorts.reading.reader import Source
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.cohorts.writer import to_csv
-from adcdss.domain.entry import VisitEntry
-from adcdss.domain.methods import METHODS
-from adcdss.domain.patient import PatientDetails
-from adcdss.services import cohorts, jobs, patients, records, users, versions, visits
-from adcdss.services.job_loop import claim_job
-from adcdss.services.job_runner import run_job
-from adcdss.services.operation import Context
-from adcdss.services.sessions import digest, open_session
-from adcdss.services.store import Store
+from adcdss.domain.clinic.entry import VisitEntry
+from adcdss.domain.clinic.patient import PatientDetails
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.services.access import users
+from adcdss.services.core.operation import Context
+from adcdss.services.core.sessions import digest, open_session
+from adcdss.services.core.store import Store
+from adcdss.services.governance import cohorts, versions
+from adcdss.services.jobs import progress as jobs
+from adcdss.services.jobs.unchecked.runner import run_job
+from adcdss.services.jobs.worker import claim_job
+from adcdss.services.records import patients, visits
+from adcdss.services.records import record as records
 from db.access import User
 
 WELL = {"moca": 29, "mmse": 30, "faq": 0}

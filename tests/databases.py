@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from sqlalchemy import create_engine, make_url
 
-from adcdss.services.installation import DATABASE_FILE, open_store
+from adcdss.services.admin.installation import DATABASE_FILE, open_store
 from db.engine import is_sqlite
 from db.schema import METADATA
 

@@ -6,10 +6,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.entry import OpinionEntry
+from adcdss.domain.clinic.entry import OpinionEntry
 from adcdss.models.severity.study import elimination, learners
-from adcdss.services import jobs, patients, versions, visits
-from adcdss.services.cohort_store import load_cohort
+from adcdss.services.governance import versions
+from adcdss.services.governance.unchecked.cohort_store import load_cohort
+from adcdss.services.jobs import progress as jobs
+from adcdss.services.records import patients, visits
 from db.learning import ModelVersion, StoredCohort
 
 TESTS = ["mmse", "moca", "faq"]

@@ -15,7 +15,7 @@ def reference_files(name):
 
 
 def reference_cohort(name):
-    from adcdss.cohorts.reader import read_paths
+    from adcdss.cohorts.reading.reader import read_paths
 
     table, mapping = reference_files(name)
     return read_paths([table], mapping).cohort

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom, ttest_1samp
 
-from adcdss.domain.catalogue import DIAGNOSES
-from adcdss.domain.measure import STRUCTURE
+from adcdss.domain.measures.catalogue import DIAGNOSES
+from adcdss.domain.measures.measure import STRUCTURE
 
 #: Fewer recorded values than this do not tell one person's visit from another's.
 _TELLING_VALUES = 3

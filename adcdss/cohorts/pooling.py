@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from adcdss.cohorts.overlap import also_in
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort, same_assay
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.modelling.cohort import Cohort, same_assay
 
 MIXED = "mixed"
 NEVER_MIXED = "Synthetic and real people are never joined. Choose cohorts of one kind."

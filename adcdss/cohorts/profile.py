@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from adcdss.domain.catalogue import DIAGNOSES
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.measures.catalogue import DIAGNOSES
+from adcdss.domain.modelling.cohort import Cohort
 
 ALL = "All visits"
 _QUANTILES = {0.05: "low", 0.25: "q1", 0.5: "median", 0.75: "q3", 0.95: "high"}

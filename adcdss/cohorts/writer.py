@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from adcdss.domain.catalogue import CATALOGUE
 from adcdss.domain.errors import Problem
-from adcdss.domain.measure import Catalogue
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Catalogue
 
 #: What a spreadsheet would run as a formula, unless it is just a negative number.
 _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?!-\d+(\.\d+)?$)"

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.monitoring import Drift
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.monitoring import Drift
 from adcdss.models.features import as_numbers
 from adcdss.models.judging import FEWEST
 

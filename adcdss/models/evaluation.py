@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from adcdss.domain.card import Figure
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.card import Figure
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Progress, silent
 
 FOLDS = 5

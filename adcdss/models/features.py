@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.measure import RATING, Measure
-from adcdss.domain.stages import classes
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import RATING, Measure
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import State
 
 #: A measure with fewer people than this teaches a model nothing reliable.

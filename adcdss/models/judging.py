@@ -10,10 +10,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Figure
-from adcdss.domain.flags import Thresholds
+from adcdss.domain.clinic.flags import Thresholds
+from adcdss.domain.measures.stages import SCALES, classes
+from adcdss.domain.modelling.card import Figure
 from adcdss.domain.results.risk import within
-from adcdss.domain.stages import SCALES, classes
 from adcdss.models.evaluation import auc, figure, r2, share
 from adcdss.models.outcomes import Outcomes, dementia_outcomes, progression_outcomes
 from adcdss.models.risk.censoring import (

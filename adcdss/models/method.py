@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 
 import pandas as pd
 
-from adcdss.domain.card import Card
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Result, Withheld
 
 #: Told the fraction done and what is under way. It may raise, to cancel the work.

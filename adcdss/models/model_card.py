@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card, Table
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.modelling.card import Card, Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.domain.stages import CLASSES, classes
 from adcdss.models.evaluation import out_of_fold, person_folds
 from adcdss.models.judging import ENOUGH, Check, checks
 from adcdss.models.method import Model, Progress, Recipe, part_of, silent

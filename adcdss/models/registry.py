@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from adcdss.domain.card import Table
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.methods import METHODS, STUDIES
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.methods import METHODS, STUDIES
 from adcdss.models.method import Model, Progress
 
 Study = Callable[[Cohort, int, Progress], list[Table]]

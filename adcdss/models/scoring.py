@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from adcdss.domain.card import Card
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.methods import METHODS
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import to_plain
 from adcdss.domain.results.base import Withheld
 from adcdss.models.method import Model, Progress, Recipe, part_of, silent

@@ -8,13 +8,13 @@ from uuid import NAMESPACE_URL, uuid5
 
 from fhirclient.models.bundle import Bundle
 
-from adcdss.domain.catalogue import DIAGNOSES
-from adcdss.domain.measure import RATING, Measure
-from adcdss.domain.methods import METHODS
-from adcdss.domain.record import AssessmentView, Record, VisitView
+from adcdss.domain.clinic.record import AssessmentView, Record, VisitView
+from adcdss.domain.clinic.settings import Clinic
+from adcdss.domain.measures.catalogue import DIAGNOSES
+from adcdss.domain.measures.measure import RATING, Measure
+from adcdss.domain.measures.stages import SCALES
+from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.results.risk import SURVIVAL, range_of_hundred
-from adcdss.domain.settings import Clinic
-from adcdss.domain.stages import SCALES
 
 Resource = dict[str, Any]
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from adcdss.domain.methods import STUDIES
+from adcdss.domain.modelling.methods import STUDIES
 from portal.commands.terminal import progress, remark, result
 
 if TYPE_CHECKING:
-    from adcdss.domain.cohort import Cohort
+    from adcdss.domain.modelling.cohort import Cohort
 
 MOST_SYNTHETIC_PEOPLE = 500_000
 SYNTHETIC = "The cohort is synthetic: these figures test the code and say nothing about real patients."
@@ -27,7 +27,7 @@ _dates = click.option(
 def _read(paths: Sequence[Path], mapping: Path | None, dates: Any) -> "Cohort":
     # The models' matrices are small enough that more threads cost more than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from adcdss.cohorts.reader import read_paths
+    from adcdss.cohorts.reading.reader import read_paths
 
     reading = read_paths(paths, mapping, dates)
     for text in reading.remarks:

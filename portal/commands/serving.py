@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from adcdss.services.faults import start_logging
+from adcdss.services.core.faults import start_logging
 from portal.commands.location import data_dir_option, database_url
 from portal.commands.terminal import progress, result
 from portal.web.address import Address
@@ -22,7 +22,7 @@ def demo(port: int, data_dir: Path) -> None:
     address, report = Address(port=port), progress()
     address.check_usable()
     report(0, "Starting the demo")
-    from adcdss.domain.permissions import ROLES
+    from adcdss.domain.clinic.permissions import ROLES
     from portal import server
     from portal.demo import open_demo
 
@@ -55,8 +55,8 @@ def serve(
     start_logging()
     address = Address(host, port, tls_cert, tls_key, proxy_url)
     address.check_usable()
-    from adcdss.services.first_admin import issue_setup_token
-    from adcdss.services.installation import open_store
+    from adcdss.services.access.first_admin import issue_setup_token
+    from adcdss.services.admin.installation import open_store
 
     store = open_store(data_dir, database_url())
     from portal import server

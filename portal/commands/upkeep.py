@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from adcdss.services.faults import start_logging
+from adcdss.services.core.faults import start_logging
 from portal.commands.location import data_dir_option, database_url
 from portal.commands.terminal import remark, result
 
@@ -16,7 +16,7 @@ from portal.commands.terminal import remark, result
 @data_dir_option()
 def backup(file: Path, data_dir: Path) -> None:
     """Copy an installation, running or not, to a new file."""
-    from adcdss.services.installation import back_up
+    from adcdss.services.admin.installation import back_up
 
     back_up(file, data_dir, database_url())
     remark(f"Backed up to {file}. It holds patients' records and is not encrypted.")
@@ -27,8 +27,8 @@ def backup(file: Path, data_dir: Path) -> None:
 @data_dir_option()
 def restore(file: Path, data_dir: Path) -> None:
     """Restore a backup into an empty installation."""
-    from adcdss.services import installation
-    from adcdss.services.audit_chain import first_break
+    from adcdss.services.admin import installation
+    from adcdss.services.core.audit_chain import first_break
 
     installation.restore(file, data_dir, database_url())
     with installation.found_store(data_dir, database_url()) as store:
@@ -46,8 +46,8 @@ def audit() -> None:
 @click.option("--noted", metavar="HASH", help="A last hash printed earlier, which the log must still hold.")
 def verify(data_dir: Path, noted: str | None) -> None:
     """Exit 1 if a row of the audit log was changed or removed."""
-    from adcdss.services.audit_chain import chain_end, first_break
-    from adcdss.services.installation import found_store
+    from adcdss.services.admin.installation import found_store
+    from adcdss.services.core.audit_chain import chain_end, first_break
 
     with found_store(data_dir, database_url()) as store:
         if broken := first_break(store, noted):
@@ -61,8 +61,8 @@ def verify(data_dir: Path, noted: str | None) -> None:
 @data_dir_option()
 def worker(data_dir: Path) -> None:
     """Run training jobs for portals that were started with --no-worker."""
-    from adcdss.services.installation import open_store
-    from adcdss.services.job_loop import run_jobs
+    from adcdss.services.admin.installation import open_store
+    from adcdss.services.jobs.worker import run_jobs
 
     start_logging()
     store, stop = open_store(data_dir, database_url(), create=False), threading.Event()
@@ -80,8 +80,8 @@ def worker(data_dir: Path) -> None:
 @data_dir_option()
 def recover_admin(username: str, data_dir: Path) -> None:
     """Give an admin a new first password, and remove their second factor."""
-    from adcdss.services import first_admin
-    from adcdss.services.installation import open_store
+    from adcdss.services.access import first_admin
+    from adcdss.services.admin.installation import open_store
 
     password = first_admin.recover_admin(open_store(data_dir, database_url(), create=False), username)
     remark("Sign in with this password. You will be asked to change it.")

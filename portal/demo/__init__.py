@@ -3,21 +3,22 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from adcdss.cohorts.reader import Source
+from adcdss.cohorts.reading.reader import Source
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.cohorts.writer import to_csv
-from adcdss.domain.methods import METHODS
-from adcdss.domain.protocols import Request
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.domain.modelling.protocols import Request
 from adcdss.models.method import Progress
-from adcdss.services import cohorts, jobs, versions
-from adcdss.services.demo_access import DEMO_CLINIC, renew_demo_password, start_demo_clinic
-from adcdss.services.flagging import flag_overdue_reviews
-from adcdss.services.installation import DATABASE_FILE, open_store
-from adcdss.services.job_loop import claim_job
-from adcdss.services.job_runner import run_job
-from adcdss.services.operation import Context
-from adcdss.services.protocols import save_protocol
-from adcdss.services.store import Store
+from adcdss.services.access.demo import DEMO_CLINIC, renew_demo_password, start_demo_clinic
+from adcdss.services.admin.installation import DATABASE_FILE, open_store
+from adcdss.services.assessment.protocols import save_protocol
+from adcdss.services.core.operation import Context
+from adcdss.services.core.store import Store
+from adcdss.services.governance import cohorts, versions
+from adcdss.services.jobs import progress as jobs
+from adcdss.services.jobs.unchecked.runner import run_job
+from adcdss.services.jobs.worker import claim_job
+from adcdss.services.worklist.unchecked.flagging import flag_overdue_reviews
 from portal.demo.caseload import add_caseload
 from portal.demo.stories import add_stories, work_stories
 

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 import pandas as pd
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.entry import NOT_ENTERED, OpinionEntry, VisitEntry
-from adcdss.domain.patient import PatientDetails
+from adcdss.domain.clinic.entry import NOT_ENTERED, OpinionEntry, VisitEntry
+from adcdss.domain.clinic.patient import PatientDetails
+from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.models.method import Progress
-from adcdss.services.operation import Context
-from adcdss.services.patients import register_patient
-from adcdss.services.visits import record_opinion, record_visit
+from adcdss.services.core.operation import Context
+from adcdss.services.records.patients import register_patient
+from adcdss.services.records.visits import record_opinion, record_visit
 
 PATIENTS, MOST_VISITS = 22, 3
 _TOTALS = [key for key, measure in CATALOGUE.items() if not measure.parent and key not in NOT_ENTERED]

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from adcdss.domain.cases import CaseFilter, Step
-from adcdss.domain.documents import LetterText
-from adcdss.domain.entry import OpinionEntry, VisitEntry
-from adcdss.domain.patient import Background, PatientDetails
-from adcdss.services.cases import list_cases, raise_concern, work_case
-from adcdss.services.documents import save_letter
-from adcdss.services.operation import Context
-from adcdss.services.patients import register_patient
-from adcdss.services.records import read_record
-from adcdss.services.visits import correct_visit, record_opinion, record_visit, void_visit
+from adcdss.domain.clinic.cases import CaseFilter, Step
+from adcdss.domain.clinic.documents import LetterText
+from adcdss.domain.clinic.entry import OpinionEntry, VisitEntry
+from adcdss.domain.clinic.patient import Background, PatientDetails
+from adcdss.services.core.operation import Context
+from adcdss.services.records.documents import save_letter
+from adcdss.services.records.patients import register_patient
+from adcdss.services.records.record import read_record
+from adcdss.services.records.visits import correct_visit, record_opinion, record_visit, void_visit
+from adcdss.services.worklist.cases import list_cases, raise_concern, work_case
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ import json
 
 import streamlit as st
 
-from adcdss.domain.measure import Catalogue
-from adcdss.domain.methods import METHODS
+from adcdss.domain.measures.measure import Catalogue
+from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import to_plain
 from adcdss.domain.text import moment
-from adcdss.reporting.model_card_page import card_page
-from adcdss.reporting.risk_card_charts import calibration_plot, decision_curve
-from adcdss.services.measures import read_catalogue
-from adcdss.services.versions import VersionView
+from adcdss.reporting.charts.risk_card import calibration_plot, decision_curve
+from adcdss.reporting.documents.model_card import card_page
+from adcdss.services.admin.measures import read_catalogue
+from adcdss.services.governance.versions import VersionView
 from portal.session import context, is_dark
 from portal.widgets import draw_chart, draw_table, facts, notice, say
 

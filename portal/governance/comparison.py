@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from adcdss.domain.card import Table
-from adcdss.domain.comparison import Comparison, FlagChange
-from adcdss.services.versions import VersionView, start_comparison
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.comparison import Comparison, FlagChange
+from adcdss.services.governance.versions import VersionView, start_comparison
 from portal.errors import attempt
 from portal.session import context
 from portal.widgets import Tone, done, draw_table, facts, notice, say

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from adcdss.domain.text import moment
-from adcdss.services.jobs import JobView, cancel_job, list_jobs
+from adcdss.services.jobs.progress import JobView, cancel_job, list_jobs
 from portal.errors import attempt
 from portal.session import context
 from portal.widgets import Tone, done, line, list_row, notice, plain, span, tag

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from adcdss.domain.methods import METHODS, STUDIES
+from adcdss.domain.modelling.methods import METHODS, STUDIES
 from adcdss.domain.text import moment
-from adcdss.services.jobs import list_jobs, start_study
-from adcdss.services.measures import read_catalogue
-from adcdss.services.studies import adopt_measures, read_adopted, read_study
+from adcdss.services.admin.measures import read_catalogue
+from adcdss.services.governance.studies import adopt_measures, read_adopted, read_study
+from adcdss.services.jobs.progress import list_jobs, start_study
 from portal.errors import attempt
 from portal.governance.card import SYNTHETIC, labels
 from portal.governance.progress import draw_ending

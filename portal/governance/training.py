@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from adcdss.domain.methods import METHODS
+from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.text import day
-from adcdss.services.clinic_cohort import Confirmed
-from adcdss.services.jobs import start_training
-from adcdss.services.measures import read_catalogue
-from adcdss.services.studies import drop_measures, read_adopted
+from adcdss.services.admin.measures import read_catalogue
+from adcdss.services.governance.studies import drop_measures, read_adopted
+from adcdss.services.governance.unchecked.clinic_cohort import Confirmed
+from adcdss.services.jobs.progress import start_training
 from portal.errors import attempt
 from portal.governance.card import labels
 from portal.session import context

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from adcdss.domain.card import Table
-from adcdss.domain.methods import METHODS
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.text import moment
-from adcdss.services.versions import (
+from adcdss.services.governance.versions import (
     History,
     VersionEntry,
     VersionView,

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from adcdss.domain.protocols import FollowUp, Request, Terms, duration, schedule_sentence
-from adcdss.reporting.protocol_charts import meta_tree, route_bars
-from adcdss.services.protocols import compare_routes, plan_schedule
+from adcdss.domain.modelling.protocols import FollowUp, Request, Terms, duration, schedule_sentence
+from adcdss.reporting.charts.protocol import meta_tree, route_bars
+from adcdss.services.assessment.protocols import compare_routes, plan_schedule
 from portal.errors import attempt
 from portal.session import context, is_dark
 from portal.widgets import draw_chart, say

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from adcdss.domain.protocols import PENALTIES, USUAL_SECONDS, Request, Terms, domain_name
-from adcdss.services.protocols import Planning
+from adcdss.domain.modelling.protocols import PENALTIES, USUAL_SECONDS, Request, Terms, domain_name
+from adcdss.services.assessment.protocols import Planning
 from portal.widgets import say
 
 _LONGEST_MINUTES = 90

@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from adcdss.domain.protocols import ClinicCosts
-from adcdss.services.protocols import Planning, save_costs
+from adcdss.domain.modelling.protocols import ClinicCosts
+from adcdss.services.assessment.protocols import Planning, save_costs
 from portal.errors import attempt
-from portal.forms.drafts import Draft
+from portal.record.drafts import Draft
 from portal.session import context
 from portal.widgets import done, say
 

@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from adcdss.domain.protocols import Plan, Request, duration, plan_sentence
+from adcdss.domain.modelling.protocols import Plan, Request, duration, plan_sentence
 from adcdss.domain.text import day
-from adcdss.reporting.protocol_charts import time_curve
-from adcdss.services.measures import read_catalogue
-from adcdss.services.protocols import (
+from adcdss.reporting.charts.protocol import time_curve
+from adcdss.services.admin.measures import read_catalogue
+from adcdss.services.assessment.protocols import (
     LONGEST_NAME,
     list_protocols,
     propose_protocol,
     retire_protocol,
     save_protocol,
 )
+from portal.assessment.findings import draw_cautions
 from portal.errors import attempt
-from portal.findings import draw_cautions
 from portal.session import context, is_dark
 from portal.widgets import done, draw_chart, line, list_row, notice, say, span, tag
 

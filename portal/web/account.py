@@ -11,11 +11,11 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from adcdss.domain.errors import Denied, InvalidInput, UserError
-from adcdss.services import first_admin, signin
-from adcdss.services.operation import Context
-from adcdss.services.passwords import SHORTEST
-from adcdss.services.sessions import identify
-from adcdss.services.settings import clinic_of
+from adcdss.services.access import first_admin, signin
+from adcdss.services.access.unchecked.passwords import SHORTEST
+from adcdss.services.admin.settings import clinic_of
+from adcdss.services.core.operation import Context
+from adcdss.services.core.sessions import identify
 from portal.assets import ICON
 from portal.web.gate import status_of
 

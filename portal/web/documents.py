@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from adcdss.domain.documents import Download, SheetChoices
+from adcdss.domain.clinic.documents import Download, SheetChoices
 from adcdss.domain.errors import UserError
-from adcdss.services import documents
+from adcdss.services.records import documents
 from portal.web.gate import status_of
 
 

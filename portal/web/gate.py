@@ -9,12 +9,12 @@ from starlette.websockets import WebSocketDisconnect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from uvicorn.protocols.utils import ClientDisconnected
 
+from adcdss.domain.clinic.permissions import Identity
 from adcdss.domain.errors import Conflict, Denied, InvalidInput, NotFound, UserError
-from adcdss.domain.permissions import Identity
-from adcdss.services.faults import log_fault
-from adcdss.services.operation import Context, record_refusal
-from adcdss.services.sessions import digest, identify
-from adcdss.services.store import Store
+from adcdss.services.core.faults import log_fault
+from adcdss.services.core.operation import Context, record_refusal
+from adcdss.services.core.sessions import digest, identify
+from adcdss.services.core.store import Store
 from portal.web.address import Address
 
 #: Carries the session's digest to Streamlit, which shows it to the script as `st.user`.

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from adcdss.services import users
-from adcdss.services.signin import sign_in
+from adcdss.services.access import users
+from adcdss.services.access.signin import sign_in
 from tests.accounts import PASSWORD, add_account
 from tests.running import new_tab
 

@@ -2,7 +2,7 @@ from datetime import date
 
 from playwright.sync_api import expect
 
-from adcdss.services import cases
+from adcdss.services.worklist import cases
 from db.records import Visit
 from tests.browser.steps import choose, fill, go, press, register, sees, type_date
 from tests.clinic import IMPAIRED, MARKUP, days_ago

@@ -1,4 +1,4 @@
-from adcdss.services import cases
+from adcdss.services.worklist import cases
 from tests.browser.steps import go, press, sees
 from tests.running import settle
 

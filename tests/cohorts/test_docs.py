@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from adcdss.cohorts.files.grid import LIMITS
-from adcdss.domain.catalogue import CATALOGUE
+from adcdss.cohorts.reading.files.grid import LIMITS
+from adcdss.domain.measures.catalogue import CATALOGUE
 
 PAGE = Path(__file__).parents[2] / "docs" / "file-formats.md"
 HEADER = "| Key | Measure | Values | Worse | Other headers |\n|---|---|---|---|---|\n"

@@ -6,8 +6,8 @@ import pytest
 from adcdss.cohorts import overlap
 from adcdss.cohorts.pooling import MIXED, Part, pool
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.modelling.cohort import Cohort
 
 FIRST, SECOND = (synthesise(100, seed=seed).visits for seed in (1, 2))
 also_in = partial(overlap.also_in, doubtful=False)

@@ -1,5 +1,5 @@
 from adcdss.cohorts.profile import profile
-from tests.cohorts.reading import read
+from tests.cohorts.reading.sources import read
 
 
 def test_follow_up_gaps_and_spread_by_stage():

@@ -2,7 +2,7 @@ import pandas as pd
 
 from adcdss.cohorts.writer import problems_csv, template_csv, to_spreadsheet_csv
 from adcdss.domain.errors import Problem
-from tests.cohorts.reading import read
+from tests.cohorts.reading.sources import read
 
 
 def test_downloads_carry_no_formula():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models import evaluation
 from adcdss.models.evaluation import figure, fold_of, out_of_fold, person_folds, share
 

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.features import Features, as_numbers, predictors
 from adcdss.models.storage import pack, unpack
 

@@ -1,7 +1,7 @@
 """The Cohorts and Import patients pages."""
 
-from adcdss.services.cohorts import list_cohorts
-from adcdss.services.measures import read_catalogue
+from adcdss.services.admin.measures import read_catalogue
+from adcdss.services.governance.cohorts import list_cohorts
 from db.records import Patient, Visit
 
 UNKNOWN = b"PatNr,Geschlecht sex,total MMSE pts,ACE\n1,1,28,88\n2,2,99,61\n"

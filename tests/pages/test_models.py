@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from adcdss.domain.methods import METHODS
+from adcdss.domain.modelling.methods import METHODS
 from adcdss.models.model_card import GROUPS, MISSING, PEOPLE
 from tests.clinic import IMPAIRED, MARKUP
 from tests.governance import enrol, go_live, live, rated, train
-from tests.services.matrix.studies import finished_study
+from tests.services.matrix.governance.studies import finished_study
 
 
 def test_a_first_admin_uploads_trains_reads_and_activates(clinic, open_page):

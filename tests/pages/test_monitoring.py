@@ -1,4 +1,4 @@
-from adcdss.services import jobs
+from adcdss.services.jobs import progress as jobs
 from tests.clinic import WELL
 from tests.governance import diagnose, enrol, go_live, rated
 

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 import pages
-from adcdss.domain.permissions import PERMISSIONS
-from adcdss.services import cases
+from adcdss.domain.clinic.permissions import PERMISSIONS
+from adcdss.services.worklist import cases
 from portal.navigation import SCREENS
 from tests.clinic import IMPAIRED, WELL
 

@@ -1,7 +1,7 @@
 import pytest
 
-from adcdss.domain.protocols import ClinicCosts
-from adcdss.services.protocols import list_protocols, read_planning, save_costs
+from adcdss.domain.modelling.protocols import ClinicCosts
+from adcdss.services.assessment.protocols import list_protocols, read_planning, save_costs
 from tests.clinic import MARKUP
 
 

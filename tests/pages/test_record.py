@@ -1,9 +1,10 @@
 import json
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.entry import OpinionEntry, VisitEntry
-from adcdss.domain.measure import Measure
-from adcdss.services import measures, visits
+from adcdss.domain.clinic.entry import OpinionEntry, VisitEntry
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Measure
+from adcdss.services.admin import measures
+from adcdss.services.records import visits
 from portal.navigation import script
 from tests.clinic import WELL, days_ago
 

@@ -2,9 +2,9 @@
 
 from typing import get_args
 
-from adcdss.cohorts.advice import IN_FILES, Remedy
-from portal.forms import cohort
-from portal.forms.upload import _CONTROLS
+from adcdss.cohorts.reading.advice import IN_FILES, Remedy
+from portal.upload import cohort
+from portal.upload.files import _CONTROLS
 
 
 def test_every_remedy_is_worded_for_files_and_for_the_page():

@@ -1,5 +1,5 @@
-from adcdss.services import audit
-from adcdss.services.signin import sign_in
+from adcdss.services.access.signin import sign_in
+from adcdss.services.admin import audit
 from tests.accounts import holder, who
 from tests.clinic import MARKUP
 from tests.databases import tamper

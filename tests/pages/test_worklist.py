@@ -1,5 +1,5 @@
-from adcdss.domain.cases import Step
-from adcdss.services import cases
+from adcdss.domain.clinic.cases import Step
+from adcdss.services.worklist import cases
 from db.access import User
 from portal.navigation import script
 

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from adcdss.services.audit_chain import first_break
-from adcdss.services.installation import found_store
+from adcdss.services.admin.installation import found_store
+from adcdss.services.core.audit_chain import first_break
 from tests import running
 from tests.clinic import IMPAIRED, Clinic
 from tests.databases import contents, execute, new_store, url_of

@@ -2,10 +2,12 @@
 
 import pytest
 
-from adcdss.domain.cases import CaseFilter
-from adcdss.domain.summary import summarise
-from adcdss.services import assessments, cases, documents, patients
-from adcdss.services.installation import open_store
+from adcdss.domain.clinic.cases import CaseFilter
+from adcdss.domain.clinic.summary import summarise
+from adcdss.services.admin.installation import open_store
+from adcdss.services.assessment import assessments
+from adcdss.services.records import documents, patients
+from adcdss.services.worklist import cases
 from portal.demo.stories import STORIES
 from tests.clinic import Clinic
 from tests.portal.tabs import visitor

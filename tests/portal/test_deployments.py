@@ -10,10 +10,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from adcdss.services import jobs
-from adcdss.services.audit import AuditQuery, search_audit
-from adcdss.services.audit_chain import first_break
-from adcdss.services.installation import found_store
+from adcdss.services.admin.audit import AuditQuery, search_audit
+from adcdss.services.admin.installation import found_store
+from adcdss.services.core.audit_chain import first_break
+from adcdss.services.jobs import progress as jobs
 from tests.accounts import PASSWORD, add_account
 from tests.clinic import Clinic
 from tests.databases import new_database

@@ -10,8 +10,8 @@ import pytest
 from starlette.responses import PlainTextResponse
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from adcdss.services import signin, users
-from adcdss.services.sessions import digest
+from adcdss.services.access import signin, users
+from adcdss.services.core.sessions import digest
 from db.records import Visit
 from portal.navigation import SCREENS
 from portal.web import documents

@@ -4,7 +4,8 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
-from adcdss.services import passwords, sessions, throttle
+from adcdss.services.access.unchecked import passwords, throttle
+from adcdss.services.core import sessions
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "security.md").read_text(encoding="utf-8")

@@ -5,7 +5,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from adcdss.services.signin import sign_in
+from adcdss.services.access.signin import sign_in
 from portal.cli import main
 from portal.commands import serving, upkeep
 from tests.databases import new_database, tamper, url_of

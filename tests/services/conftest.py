@@ -1,6 +1,6 @@
 import pytest
 
-from adcdss.services import passwords
+from adcdss.services.access.unchecked import passwords
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -10,14 +10,14 @@ from sqlalchemy import update
 
 import adcdss.services
 from adcdss.domain.errors import Denied
-from adcdss.services.operation import Context
+from adcdss.services.core.operation import Context
 from db.access import AuditEvent, LoginSession
 from db.base import now
 from db.schema import METADATA
 
 ROLES = ("clinician", "coordinator", "admin")
 #: These act on the caller's own session, whatever their role, and have tests of their own.
-OWN_SESSION = ("signin", "operation")
+OWN_SESSION = ("access.signin", "core.operation")
 
 
 def services():

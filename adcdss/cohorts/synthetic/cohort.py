@@ -7,11 +7,11 @@ from numpy.random import Generator
 from adcdss.cohorts.synthetic.course import SITES, diagnoses, draw_people, follow
 from adcdss.cohorts.synthetic.items import draw_items
 from adcdss.cohorts.synthetic.scores import draw_scores, draw_traits
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import STRUCTURE
-from adcdss.domain.totals import PARTS, totals_from_items
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import STRUCTURE
+from adcdss.domain.measures.totals import PARTS, totals_from_items
+from adcdss.domain.modelling.cohort import Cohort
 
 _RAVLT = ("ravlt_immediate", "ravlt_learning", "ravlt_delayed", "ravlt_forgetting", "ravlt_pct_forgetting")
 _MRI = ("hippocampus", "entorhinal", "mid_temporal", "ventricles", "icv")

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.random import Generator
 
 from adcdss.cohorts.synthetic.course import DEMENTIA, LAST_STAGE, MCI
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.totals import PARTS
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.totals import PARTS
 
 #: For each item, in the catalogue's order: how far into the illness its first and its last point go.
 # fmt: off

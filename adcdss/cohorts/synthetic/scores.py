@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from adcdss.cohorts.synthetic.course import LAST_STAGE, draw_people, first_visits
 from adcdss.cohorts.synthetic.targets import TARGETS
-from adcdss.domain.catalogue import CATALOGUE
+from adcdss.domain.measures.catalogue import CATALOGUE
 
 #: The typical stage of each group at entry, and the last stage. Means and spreads are linear between them.
 _KNOTS = (0.39, 1.38, 2.39, LAST_STAGE)

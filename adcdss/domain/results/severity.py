@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from adcdss.domain.measure import Cutoff
+from adcdss.domain.measures.measure import Cutoff
+from adcdss.domain.measures.stages import SCALES, Scale
 from adcdss.domain.results.base import Result
-from adcdss.domain.stages import SCALES, Scale
 
 
 def decimals(scale: Scale) -> int:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from adcdss.domain.card import Card, Table
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.card import Card, Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.domain.stages import classes
 from adcdss.models.boundary.paper import PaperFit, complete_block
 from adcdss.models.boundary.reference import Reference, oriented
 from adcdss.models.boundary.region import REJECTED, HealthyRegion, fit_region

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from adcdss.domain.measures.stages import CLASSES
 from adcdss.domain.results.boundary import (
     BAR_BANDS,
     BAR_EDGES,
@@ -14,7 +15,6 @@ from adcdss.domain.results.boundary import (
     Plane,
     Spread,
 )
-from adcdss.domain.stages import CLASSES
 from adcdss.models.boundary.plane import draw_plane
 from adcdss.models.boundary.reference import COVARIATES, MIN_CONTROLS, Reference, oriented
 from adcdss.models.boundary.region import HealthyRegion

@@ -7,12 +7,12 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.boundary import DEFAULT_DETECTOR, DETECTORS, BoundaryResult, DetectorResult
-from adcdss.domain.stages import classes
 from adcdss.models.boundary.explain import explain
 from adcdss.models.boundary.reference import MIN_CONTROLS, oriented, usable_tests
 from adcdss.models.boundary.region import HealthyRegion, fit_region

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import ndtri
 
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.measure import Measure
 from adcdss.models.boundary.reference import Reference
 from adcdss.models.evaluation import auc
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from adcdss.domain.measures.stages import CLASSES
 from adcdss.domain.results.boundary import Plane
-from adcdss.domain.stages import CLASSES
 from adcdss.models.boundary.reference import Reference
 from adcdss.models.features import Features
 

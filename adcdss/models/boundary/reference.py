@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.stages import CLASSES, classes
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors
 
 MIN_CONTROLS = 20

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.boundary.gaps import fill_gaps, patterns_of
 from adcdss.models.boundary.norms import Norms, softened, weigh_tests
 from adcdss.models.boundary.reference import Reference

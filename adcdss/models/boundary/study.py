@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Table
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.boundary import DEFAULT_DETECTOR, DETECTORS
-from adcdss.domain.stages import CLASSES, classes
 from adcdss.models.boundary.model import BoundaryModel
 from adcdss.models.boundary.paper import TOP, PaperFit, complete_block
 from adcdss.models.boundary.ranking import FILTERS, aggregate, filter_scores

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Figure
-from adcdss.domain.stages import classes
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.card import Figure
 from adcdss.models.evaluation import auc, figure, share
 
 RATES = ("Specificity", "Sensitivity, questionable or MCI", "Sensitivity, dementia range")

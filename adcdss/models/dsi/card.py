@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card, Figure, Table
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.card import Card, Figure, Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import BANDS
 from adcdss.models.dsi.comparison import Comparison, band_rates

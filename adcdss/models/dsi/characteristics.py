@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from adcdss.domain.card import Table
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.modelling.card import Table
 from adcdss.models.dsi.contrasts import Groups
 from adcdss.models.dsi.reference import Reference
 from adcdss.models.features import as_numbers

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import TypeAdapter
 
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.measure import Measure
 from adcdss.domain.results.dsi import BANDS, BandRate, Distributions, band_of
 from adcdss.models.dsi.contrasts import Contrast, Groups
 from adcdss.models.dsi.index import Index

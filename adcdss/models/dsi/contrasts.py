@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.stages import classes
+from adcdss.domain.measures.stages import classes
 from adcdss.models.dsi.index import MIN_EACH_SIDE
 from adcdss.models.method import MIN_PEOPLE
 from adcdss.models.outcomes import (

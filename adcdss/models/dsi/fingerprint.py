@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.measure import MODALITIES, Measure
+from adcdss.domain.measures.measure import MODALITIES, Measure
 from adcdss.domain.results.dsi import BANDS, Branch, ByVisit, Fingerprint, Leaf, band_of, shown
 from adcdss.domain.text import day
 from adcdss.models.dsi.comparison import Comparison, Description

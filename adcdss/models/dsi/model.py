@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import DsiResult
 from adcdss.models.dsi.card import cross_validated_card, external_card

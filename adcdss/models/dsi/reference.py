@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import BACKGROUND, Measure
+from adcdss.domain.measures.measure import BACKGROUND, Measure
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.dsi.contrasts import MIN_HEALTHY_AND_IMPAIRED, Groups, Labels
 from adcdss.models.dsi.index import MIN_EACH_SIDE, Design, Index
 from adcdss.models.evaluation import person_folds

@@ -11,9 +11,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from adcdss.domain.card import Table
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.measure import MODALITIES
+from adcdss.domain.measures.measure import MODALITIES
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.dsi import HIGH, LOW
 from adcdss.models.dsi.characteristics import characteristics
 from adcdss.models.dsi.contrasts import Groups

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.protocols import NOT_VALIDATED, Terms, duration
+from adcdss.domain.measures.stages import CLASSES, percent
+from adcdss.domain.modelling.protocols import NOT_VALIDATED, Terms, duration
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.protocol import NextTest, ProtocolResult
-from adcdss.domain.stages import CLASSES, percent
 from adcdss.models.features import as_numbers
 from adcdss.models.method import SMALL_COHORT
 from adcdss.models.protocol.adaptive import SETTLED, Outlook, narrowing

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card, Figure, Table
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.protocols import USUAL_SECONDS, FollowUp, Point, Terms, duration
+from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.modelling.card import Card, Figure, Table
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.protocols import USUAL_SECONDS, FollowUp, Point, Terms, duration
 from adcdss.domain.results.base import Withheld
-from adcdss.domain.stages import CLASSES, classes
 from adcdss.models.evaluation import figure, hand_till_auc, share
 from adcdss.models.features import MIN_MEASURED, as_numbers
 from adcdss.models.method import SMALL_COHORT

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Table
+from adcdss.domain.modelling.card import Table
 from adcdss.models.evaluation import FOLDS, auc, share
 from adcdss.models.method import Progress
 from adcdss.models.protocol.followed import MOST_VISITS

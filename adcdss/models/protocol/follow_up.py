@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Table
-from adcdss.domain.protocols import FollowUp, Level, Node, Terms, schedule_sentence
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.protocols import FollowUp, Level, Node, Terms, schedule_sentence
 from adcdss.models.evaluation import FOLDS, auc, share
 from adcdss.models.protocol.followed import MOST_VISITS, Followed, enough_people
 from adcdss.models.protocol.meta_tree import Branch, split_values

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation import fold_of
 from adcdss.models.features import Features, predictors
 from adcdss.models.method import MIN_PEOPLE, Recipe, State

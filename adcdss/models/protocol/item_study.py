@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Table
-from adcdss.domain.protocols import PENALTIES, Terms
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.protocols import PENALTIES, Terms
 from adcdss.models.evaluation import FOLDS, hand_till_auc
 from adcdss.models.method import Progress
 from adcdss.models.protocol.association import Association

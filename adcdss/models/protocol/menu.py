@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from adcdss.domain.catalogue import CATALOGUE
 from adcdss.domain.errors import InvalidInput, Problem
-from adcdss.domain.measure import LARGEST, Measure
-from adcdss.domain.protocols import Terms, domain_name
-from adcdss.domain.totals import PARTS
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import LARGEST, Measure
+from adcdss.domain.measures.totals import PARTS
+from adcdss.domain.modelling.protocols import Terms, domain_name
 
 _PARTS = {m.parent: [i.key for i in CATALOGUE.items_of(m.parent)] for m in CATALOGUE.values() if m.parent}
 _PARTS |= PARTS

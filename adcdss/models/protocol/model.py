@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.protocols import FollowUp, Route, Terms
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.protocols import FollowUp, Route, Terms
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.protocol import ProtocolResult
 from adcdss.models.method import Model, Progress, Recipe, State, silent

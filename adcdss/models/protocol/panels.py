@@ -6,8 +6,8 @@ from itertools import combinations, takewhile
 import numpy as np
 
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import BACKGROUND
-from adcdss.domain.protocols import Terms
+from adcdss.domain.measures.measure import BACKGROUND
+from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.protocol.followed import Followed
 from adcdss.models.protocol.logistic import standardised
 from adcdss.models.protocol.menu import Menu

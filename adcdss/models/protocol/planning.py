@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import LARGEST
-from adcdss.domain.protocols import NOT_VALIDATED, PENALTIES, Plan, Point, Step, Terms, duration
+from adcdss.domain.measures.measure import LARGEST
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.protocols import NOT_VALIDATED, PENALTIES, Plan, Point, Step, Terms, duration
 from adcdss.models.evaluation import FOLDS, hand_till_auc, share
 from adcdss.models.method import SMALL_COHORT, Recipe, State
 from adcdss.models.protocol.association import Association

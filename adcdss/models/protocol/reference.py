@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import Catalogue
-from adcdss.domain.stages import CLASSES, classes
+from adcdss.domain.measures.measure import Catalogue
+from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation import fold_of
 from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors
 from adcdss.models.method import MIN_PEOPLE, Recipe, State

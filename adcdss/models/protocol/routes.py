@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Table
-from adcdss.domain.protocols import Route, Terms, duration
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.protocols import Route, Terms, duration
 from adcdss.models.evaluation import FOLDS, hand_till_auc, share
 from adcdss.models.protocol.adaptive import follow_route
 from adcdss.models.protocol.belief import Belief

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.protocols import duration
+from adcdss.domain.modelling.protocols import duration
 from adcdss.models.protocol.factors import Factors
 from adcdss.models.protocol.menu import Menu
 

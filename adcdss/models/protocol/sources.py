@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.protocols import Terms
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.method import Recipe
 from adcdss.models.protocol.followed import Followed
 from adcdss.models.protocol.panels import Panels

@@ -1,8 +1,8 @@
 """`adcdss study items`: McCombe's tables where a cohort has stages, and Cochrane's where it has outcomes."""
 
-from adcdss.domain.card import Table
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.protocols import Terms
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.method import Progress, Recipe, part_of, silent
 from adcdss.models.protocol.card import held_out_card
 from adcdss.models.protocol.cost_analysis import cost_analysis

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card, Figure, Table
+from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.results.risk import SURVIVAL, within
 from adcdss.models.evaluation import figure
 from adcdss.models.method import SMALL_COHORT

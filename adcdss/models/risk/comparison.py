@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from adcdss.domain.card import Table
+from adcdss.domain.modelling.card import Table
 from adcdss.domain.results.risk import within
 from adcdss.models.evaluation import FOLDS, auc, fold_of
 from adcdss.models.features import as_numbers, screening_tests

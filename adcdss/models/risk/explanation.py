@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.measures.stages import MILD, classes
 from adcdss.domain.results.risk import Driver, ReferenceGroup, RiskAtVisit, RiskResult, of_hundred, within
-from adcdss.domain.stages import MILD, classes
 from adcdss.models.features import as_numbers
 from adcdss.models.method import SMALL_COHORT, WEAK_AUC
 from adcdss.models.risk.estimator import DementiaRisk

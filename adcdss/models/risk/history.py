@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from adcdss.domain.measure import BACKGROUND
+from adcdss.domain.measures.measure import BACKGROUND
 from adcdss.models.features import Features
 
 LATEST, MEAN, FIRST = range(3)

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.plain import from_plain, to_plain
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.risk import ReferenceGroup, RiskResult, within

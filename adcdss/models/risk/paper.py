@@ -8,8 +8,8 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.measure import BACKGROUND, Measure
+from adcdss.domain.measures.measure import BACKGROUND, Measure
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.features import as_numbers
 from adcdss.models.risk.history import latest_rows, running_sum
 

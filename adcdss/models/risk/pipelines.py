@@ -22,7 +22,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from adcdss.domain.card import Table
+from adcdss.domain.modelling.card import Table
 from adcdss.models.evaluation import person_folds
 from adcdss.models.method import Progress
 from adcdss.models.risk.paper import MeanModeImputer

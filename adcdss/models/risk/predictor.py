@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.features import Features
 from adcdss.models.method import State
 from adcdss.models.outcomes import dementia_outcomes

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.risk import ReferenceGroup
 from adcdss.models.features import MIN_MEASURED, predictors
 from adcdss.models.method import MIN_PEOPLE, Recipe

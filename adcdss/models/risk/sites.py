@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Table
+from adcdss.domain.modelling.card import Table
 from adcdss.models.evaluation import auc
 from adcdss.models.method import MIN_PEOPLE, Progress
 from adcdss.models.outcomes import MIN_EVENTS

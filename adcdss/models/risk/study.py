@@ -5,8 +5,8 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from adcdss.domain.card import Table
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.risk import within
 from adcdss.models.evaluation import person_folds
 from adcdss.models.method import Progress, Recipe, part_of, silent

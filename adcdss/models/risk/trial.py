@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation import auc, fold_of, share
 from adcdss.models.outcomes import MIN_EVENTS, dementia_outcomes
 from adcdss.models.risk.paper import summary_features

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
-from adcdss.domain.card import Table
+from adcdss.domain.modelling.card import Table
 from adcdss.domain.results.risk import within
 from adcdss.models.evaluation import auc
 from adcdss.models.outcomes import MIN_EVENTS

@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.linear_model import LinearRegression
 
-from adcdss.domain.card import Card, Figure, Table
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.stages import BANDS, Scale
+from adcdss.domain.measures.stages import BANDS, Scale
+from adcdss.domain.modelling.card import Card, Figure, Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation import figure, r2, rmse, share
 from adcdss.models.features import MIN_MEASURED, screening_tests
 from adcdss.models.method import SMALL_COHORT

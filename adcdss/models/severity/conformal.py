@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.stages import BANDS, Scale
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.stages import BANDS, Scale
 
 LEVEL = 0.9
 #: The plain quantile covers 90% on average over cohorts, but a clinic trains on only one. This many

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.measures.stages import BANDS, Scale
 from adcdss.domain.results.severity import Contribution, LocalAccuracy, ScoreOnScale, SeverityResult, shown
-from adcdss.domain.stages import BANDS, Scale
 from adcdss.models.evaluation import r2, share
 from adcdss.models.features import as_numbers
 from adcdss.models.method import MIN_PEOPLE

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adcdss.domain.stages import MILD
+from adcdss.domain.measures.stages import MILD
 from adcdss.models.features import MIN_MEASURED
 from adcdss.models.severity.reference import Reference
 

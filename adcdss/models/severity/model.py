@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Card
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.stages import Scale
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.severity import SeverityResult
-from adcdss.domain.stages import Scale
 from adcdss.models.evaluation import out_of_fold
 from adcdss.models.method import MIN_PEOPLE, Model, Progress, Recipe, State, silent
 from adcdss.models.severity.explanation import explain

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
-from adcdss.domain.stages import SCALES, Scale
+from adcdss.domain.measures.stages import SCALES, Scale
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.features import Features, predictors
 from adcdss.models.method import MIN_PEOPLE, SMALL_COHORT, Recipe, State
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from adcdss.domain.documents import Dossier
+from adcdss.domain.clinic.documents import Dossier
 from adcdss.domain.text import day
-from adcdss.reporting.chart import Chart
+from adcdss.reporting.charts.chart import Chart
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """The letter to the GP. What the clinician thinks and what the models estimate never share a paragraph."""
 
-from adcdss.domain.documents import Dossier, LetterText
-from adcdss.domain.summary import opinion_facts, readings, summarise
+from adcdss.domain.clinic.documents import Dossier, LetterText
+from adcdss.domain.clinic.summary import opinion_facts, readings, summarise
+from adcdss.domain.clinic.timeline import latest_change, score_series
 from adcdss.domain.text import day
-from adcdss.domain.timeline import latest_change, score_series
 from adcdss.reporting.documents.blocks import Block, Document, Group, Text, facts, section
 
 _QUOTED = ("Diagnosis", "Confidence", "Plan", "Next review")

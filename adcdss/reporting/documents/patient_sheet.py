@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from adcdss.domain.documents import Dossier, SheetChoices
-from adcdss.domain.measure import Measure
+from adcdss.domain.clinic.documents import Dossier, SheetChoices
+from adcdss.domain.measures.measure import Measure
 from adcdss.domain.results.risk import RiskResult, of_hundred, within
 from adcdss.domain.text import day
+from adcdss.reporting.charts.risk import people_grid
 from adcdss.reporting.documents.blocks import Block, Document, Group, Picture, Text, facts, section
-from adcdss.reporting.risk_charts import people_grid
 
 _DIAGNOSES = {
     "cn": "Your memory and thinking are normal for your age.",

@@ -13,7 +13,7 @@ import typst
 import vl_convert
 
 from adcdss.domain.errors import Conflict
-from adcdss.reporting.chart import INK
+from adcdss.reporting.charts.chart import INK
 from adcdss.reporting.documents.blocks import Block, Document, Facts, Group, Picture, Text
 
 _TEMPLATE = Path(__file__).with_name("document.typ").read_bytes()

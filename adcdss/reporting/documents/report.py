@@ -3,21 +3,24 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from adcdss.domain.documents import Dossier
-from adcdss.domain.methods import METHODS
-from adcdss.domain.patient import BACKGROUND_TEXTS
+from adcdss.domain.clinic.documents import Dossier
+from adcdss.domain.clinic.patient import BACKGROUND_TEXTS
+from adcdss.domain.clinic.summary import SUMMARISED, basis_facts, opinion_facts, readings, summarise
+from adcdss.domain.clinic.timeline import change_limits, model_series, score_series
+from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.results.boundary import BoundaryResult
 from adcdss.domain.results.dsi import NOT_A_RISK, DsiResult
 from adcdss.domain.results.risk import RiskResult
 from adcdss.domain.results.severity import SeverityResult
-from adcdss.domain.summary import SUMMARISED, basis_facts, opinion_facts, readings, summarise
 from adcdss.domain.text import day
-from adcdss.domain.timeline import change_limits, model_series, score_series
-from adcdss.reporting import boundary_charts, dsi_charts, risk_charts, severity_charts
-from adcdss.reporting.chart import Chart
+from adcdss.reporting.charts import boundary as boundary_charts
+from adcdss.reporting.charts import dsi as dsi_charts
+from adcdss.reporting.charts import risk as risk_charts
+from adcdss.reporting.charts import severity as severity_charts
+from adcdss.reporting.charts.chart import Chart
+from adcdss.reporting.charts.dsi_tree import fingerprint_tree
+from adcdss.reporting.charts.timeline import timeline
 from adcdss.reporting.documents.blocks import Block, Document, Group, Picture, Text, facts, section
-from adcdss.reporting.dsi_tree import fingerprint_tree
-from adcdss.reporting.timeline_chart import timeline
 
 _HALF = 420
 #: A picture cannot run over a page's end.

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.catalogue import CATALOGUE
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.totals import PARTS
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.totals import PARTS
 from adcdss.models.outcomes import progression_outcomes
 from adcdss.models.risk.censoring import observed_risk
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from adcdss.cohorts.reader import Source, read_sources
+from adcdss.cohorts.reading.reader import Source, read_sources
 from adcdss.cohorts.synthetic import as_adnimerge, synthesise
 from adcdss.cohorts.writer import to_csv
 

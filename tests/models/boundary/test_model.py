@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adcdss.cohorts.synthetic.cohort import synthesise
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import MODALITIES, Measure
+from adcdss.domain.measures.measure import MODALITIES, Measure
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.plain import from_plain, to_plain
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.boundary import BAR_BANDS, BAR_EDGES, DETECTORS, BoundaryResult
-from adcdss.domain.stages import classes
 from adcdss.models.boundary.model import BoundaryModel
 from adcdss.models.method import Recipe
 from adcdss.models.storage import pack, unpack

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.boundary import DETECTORS
 from adcdss.models.boundary import paper
 from adcdss.models.boundary.model import BoundaryModel

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.stages import classes
+from adcdss.domain.measures.stages import classes
 from adcdss.models.boundary.model import BoundaryModel
 from adcdss.models.boundary.paper import PaperFit
 from adcdss.models.boundary.reference import Reference, oriented

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.models.dsi.comparison import band_rates
 from adcdss.models.dsi.contrasts import POOLED, Contrast, Labels

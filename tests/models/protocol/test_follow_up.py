@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from adcdss.domain.protocols import Terms
+from adcdss.domain.modelling.protocols import Terms
 from adcdss.domain.results.base import Withheld
 from adcdss.models.method import Recipe
 from adcdss.models.protocol.follow_up import plan_follow_up

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from adcdss.cohorts.synthetic import synthesise
+from adcdss.domain.measures.stages import classes
+from adcdss.domain.modelling.protocols import NOT_VALIDATED, Terms
 from adcdss.domain.plain import from_plain, to_plain
-from adcdss.domain.protocols import NOT_VALIDATED, Terms
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.protocol import ProtocolResult
-from adcdss.domain.stages import classes
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
 from adcdss.models.protocol.adaptive import follow_route

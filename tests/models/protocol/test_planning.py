@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.protocols import NOT_VALIDATED, Terms
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.protocols import NOT_VALIDATED, Terms
 from adcdss.models.protocol.menu import domains
 from adcdss.models.protocol.planning import plan_for_cohort
 from benchmarks.accuracy_protocol import against_reference

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
-from adcdss.domain.protocols import Terms
+from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.protocol.association import Association, discretised
 from adcdss.models.protocol.boruta import boruta
 from adcdss.models.protocol.cfs import cost_cfs

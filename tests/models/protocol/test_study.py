@@ -1,6 +1,6 @@
 import pytest
 
-from adcdss.domain.protocols import PENALTIES
+from adcdss.domain.modelling.protocols import PENALTIES
 from adcdss.models.protocol import boruta, cost_analysis, forest
 from adcdss.models.protocol.study import run_study
 from tests.reference import reference_cohort

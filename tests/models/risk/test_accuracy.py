@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import logit
 
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
 from adcdss.models.risk.censoring import brier, censoring_weights

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe, silent
 from adcdss.models.risk import pipelines, sites, study, trial, visit_counts
 from adcdss.models.risk.paper import MeanModeImputer, paper_forest, summary_features

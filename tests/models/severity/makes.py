@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.cohort import Cohort
 
 FOUR = ["faq", "adas13", "moca", "mmse"]
 

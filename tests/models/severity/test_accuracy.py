@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from adcdss.domain.stages import BANDS, SCALES
+from adcdss.domain.measures.stages import BANDS, SCALES
 from adcdss.models.evaluation import person_folds, r2
 from adcdss.models.features import predictors
 from adcdss.models.method import Recipe

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adcdss.domain.catalogue import CATALOGUE
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import Measure
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.measures.stages import MILD, SCALES
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.severity import shown
-from adcdss.domain.stages import MILD, SCALES
 from adcdss.models.method import Recipe
 from adcdss.models.severity.model import SeverityModel
 from adcdss.models.storage import pack, unpack

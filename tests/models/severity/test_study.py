@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from adcdss.cohorts.synthetic import synthesise
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe
 from adcdss.models.registry import study
 from adcdss.models.severity.model import SeverityModel

@@ -1,7 +1,7 @@
 """Bucholc's study on any cohort: which measures matter, and six models on each combination of modalities."""
 
-from adcdss.domain.card import Table
-from adcdss.domain.cohort import Cohort
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation import FOLDS, person_folds
 from adcdss.models.method import Progress, part_of, silent
 from adcdss.models.severity.study import tables

@@ -5,8 +5,8 @@ from itertools import combinations
 
 import numpy as np
 
-from adcdss.domain.measure import BACKGROUND, MODALITIES
-from adcdss.domain.stages import CLASSES
+from adcdss.domain.measures.measure import BACKGROUND, MODALITIES
+from adcdss.domain.measures.stages import CLASSES
 from adcdss.models.features import MIN_MEASURED
 from adcdss.models.method import MIN_PEOPLE
 from adcdss.models.severity.card import PAPER_TESTS

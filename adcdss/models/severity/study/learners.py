@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR
 
-from adcdss.domain.stages import CLASSES
+from adcdss.domain.measures.stages import CLASSES
 from adcdss.models.evaluation import person_folds
 from adcdss.models.severity.estimator import KernelRidgeLOO
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from adcdss.domain.cohort import Cohort
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measure import Measure
-from adcdss.domain.stages import Scale, classes
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.measures.stages import Scale, classes
+from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation import FOLDS
 from adcdss.models.features import Features, predictors
 from adcdss.models.method import MIN_PEOPLE

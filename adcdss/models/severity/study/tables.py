@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.card import Table
-from adcdss.domain.measure import MODALITIES
-from adcdss.domain.stages import CLASSES
+from adcdss.domain.measures.measure import MODALITIES
+from adcdss.domain.measures.stages import CLASSES
+from adcdss.domain.modelling.card import Table
 from adcdss.models.evaluation import figure, hand_till_auc, r2, rmse, share
 from adcdss.models.method import MIN_PEOPLE
 from adcdss.models.severity.study.combinations import Trial

@@ -1,0 +1,1 @@
+"""Files to one checked visit table. `reader.py` is the way in."""

@@ -1,0 +1,106 @@
+"""The many spellings of one header or one word."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from adcdss.domain.measures.measure import Measure
+
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\ufeff]")
+_MISSING = frozenset({
+    "na", "nan", "nat", "null", "none", "missing", "unknown", "unk", "nk", "nask", "ni", "nd", "ka", "nodata",
+    "notdone", "notknown", "notavailable", "notapplicable", "notassessed", "nottested", "notrecorded",
+    "notadministered", "notcollected", "notspecified", "notstated", "notperformed", "notcompleted", "refused",
+    "declined",
+})  # fmt: skip
+
+
+def tidy(text: str) -> str:
+    """Text without stray or invisible spaces, and with its accents in one form."""
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("−", "-").split())
+
+
+@lru_cache(maxsize=20_000)
+def fold(text: str) -> str:
+    """Letters and digits alone, in lower case and without accents: `CDR-SB` and `cdr_sb` are one name."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.replace("%", "pct")).casefold()))
+
+
+@lru_cache(maxsize=1000)
+def code(text: str) -> str:
+    """A cell as a table of codes lists it. Signs count here, since `D-` is not `D+`; `1,0` is `1`."""
+    text = tidy(text).casefold()
+    if re.fullmatch(r"-?[0-9]{1,15}[.,][0-9]+", text):
+        return repr(float(text.replace(",", "."))).removesuffix(".0")
+    return text
+
+
+def is_missing(text: str) -> bool:
+    return not text.strip("-–—.?_*/ ") or fold(text) in _MISSING
+
+
+def _words(**meanings: str) -> dict[str, str]:
+    return {fold(word): meaning for meaning, words in meanings.items() for word in words.split(",")}
+
+
+def _numbered(*words: str, values: tuple[str, ...] = ("0", "1", "2")) -> dict[str, str]:
+    return _words(**dict(zip(values, words, strict=False)))
+
+
+_SEXES = _words(
+    female="female,f,fem,woman,women,w,weiblich,femme,féminin,femenino,feminino,mujer,vrouw,femmina",
+    male="male,m,man,men,männlich,homme,masculin,masculino,hombre,maschio",
+) | dict.fromkeys(("other", "nonbinary", "intersex", "diverse", "x", "u", "prefernottosay"), "")
+_DIAGNOSES = _words(
+    cn="cn,nl,nc,cu,hc,normal,control,healthy,healthy control,normal control,normal cognition,unimpaired,"
+    "not impaired,cognitively intact,controls,healthy controls,"
+    "cognitively normal,cognitively unimpaired,cognitively healthy,no cognitive impairment",
+    scd="scd,smc,sci,scc,subjective cognitive decline,subjective cognitive impairment,subjective decline,"
+    "subjective memory complaint,subjective memory complaints,subjective memory concern,"
+    "significant memory concern,subjective cognitive complaints",
+    mci="mci,emci,lmci,amci,namci,early mci,late mci,amnestic mci,non-amnestic mci,mci due to ad,"
+    "mci amnestic,mci non-amnestic,mild cognitive impairment,mild neurocognitive disorder",
+    dementia="dementia,dem,demented,demenz,démence,demencia,ad,dat,ad dementia,probable ad,alzheimer,"
+    "alzheimer's,alzheimer disease,alzheimer's disease,alzheimer dementia,alzheimer's dementia,"
+    "alzheimer's disease dementia,dementia due to ad,mild dementia,moderate dementia,severe dementia,"
+    "vascular dementia,vad,mixed dementia,dlb,lewy body dementia,dementia with lewy bodies,ftd,bvftd,"
+    "mild ad,moderate ad,severe ad,alzheimer's disease probable,probable alzheimer's disease,"
+    "frontotemporal dementia,pdd,other dementia,major neurocognitive disorder",
+)
+_GENOTYPES = {
+    f"{e}{first}{e_again}{second}": str((first + second).count("4"))
+    for e, e_again in (("", ""), ("e", "e"), ("e", ""), ("ε", "ε"))
+    for first in "234"
+    for second in "234"
+}
+_YES_NO = _numbered("no,n,false,unchecked,absent", "yes,y,true,checked,present")
+_CDR = _numbered(
+    "normal,no impairment", "questionable,very mild", "mild", "moderate", "severe",
+    values=("0", "0.5", "1", "2", "3"),
+)  # fmt: skip
+
+
+def vocabulary(measure: Measure) -> dict[str, str]:
+    """The words that can stand for this measure's values, folded. A meaning of "" is missing.
+
+    Items take no yes or no, since an answer is not a point.
+    """
+    if measure.allowed and measure.max == 3:
+        return _CDR
+    if (measure.min, measure.max, measure.parent) == (0, 1, None):
+        return _YES_NO
+    return {"sex": _SEXES, "diagnosis": _DIAGNOSES, "apoe4": _GENOTYPES}.get(measure.key, {})
+
+
+def look_up(text: str, words: dict[str, str]) -> str | None:
+    """A word's meaning, also in labels like `2 - Female` and `Mild cognitive impairment (MCI)`.
+
+    `?MCI` and `AD-` are doubts and denials, and have none.
+    """
+    if not words or re.search(r"[?+<>]|^-|-$|^\d\.\d+$", text):
+        return None
+    if (word := fold(code(text))) in words:
+        return words[word]
+    parts = [fold(part) for part in re.split(r"[()]|(?<=\d)\s*[-=:,]", text) if re.search(r"[^\W\d]", part)]
+    meanings = {words.get(part) for part in parts}
+    return meanings.pop() if len(meanings) == 1 else None

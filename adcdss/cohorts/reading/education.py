@@ -1,0 +1,50 @@
+"""Telling years of education from levels, which look like little schooling."""
+
+import re
+from collections.abc import Mapping
+
+import pandas as pd
+
+from adcdss.cohorts.reading.advice import Advice
+from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.findings import Findings
+from adcdss.cohorts.reading.plan import Plan
+
+_KEY = "education_years"
+#: So many people, none of them above so many years, are more likely graded than so little schooled.
+_FEW, _SHORT_SCALE = 3, 6
+#: The same for longer scales, such as ISCED's and Verhage's. Their top may stand for unknown.
+_MANY, _LONG_SCALE = 20, 9
+#: Among many people, someone is at this level or below.
+_LOW_LEVEL = 4
+_SAYS_YEARS = re.compile("year|yr|jahr|jaren|annee|anni|anos")
+
+
+def without_levels(
+    rows: pd.DataFrame, plan: Plan, codes: Mapping[str, Mapping[str, str]], findings: Findings
+) -> pd.DataFrame:
+    """What may be levels is refused, unless the study, the header or the mapping's codes say it is years."""
+    if _KEY not in rows or plan.layout.study or any(codes.get(_KEY, {}).values()):
+        return rows
+    years, header = rows[_KEY].dropna(), plan.header_of(_KEY) or ""
+    if years.empty or (years % 1).any():
+        return rows
+    people = rows["person_id"][years.index].nunique() if "person_id" in rows else len(years)
+    likely = (people >= _FEW and years.max() <= _SHORT_SCALE) or (people >= _MANY and _is_long_scale(years))
+    stated = bool(_SAYS_YEARS.search(fold(header)))
+    doubt = f"no value is above {years.max():g}, so these may be levels of education and not years"
+    if likely and not stated:
+        advice = Advice(f'{doubt}; if they are years, head the column "{_KEY}", or else', "codes", _KEY)
+        findings.bad_cell(advice, plan.sheet.name, None, header)
+        return rows.assign(**{_KEY: float("nan")})
+    if likely or (not stated and years.max() <= _SHORT_SCALE):
+        findings.remark(f"{plan.sheet.name}: {header} was read as years, but {doubt}.")
+    return rows
+
+
+def _is_long_scale(years: pd.Series) -> bool:
+    """Levels start low and run on. Years of school bunch where a stage ends: 0, 3, 5 and 8, or 4, 6 and 9."""
+    used = years[years < _LONG_SCALE]
+    if years.max() > _LONG_SCALE or years.min() > _LOW_LEVEL:
+        return False
+    return used.nunique() > 2 / 3 * (used.max() - used.min() + 1)

@@ -1,0 +1,44 @@
+"""REDCap exports, raw or labelled, in which one visit is spread over several sparse rows."""
+
+import pandas as pd
+
+from adcdss.cohorts.reading.files.sheet import Sheet
+from adcdss.cohorts.reading.layouts.layout import VISIT, VISIT_LABEL, Layout, fields
+
+EVENT, INSTRUMENT, INSTANCE = "_event", "_instrument", "_instance"
+#: Instruments of one event that are dated further apart than this are separate visits.
+REDCAP_VISIT_DAYS = 42
+_STRUCTURE = (
+    *fields(redcap_event_name=EVENT, redcap_repeat_instrument=INSTRUMENT, redcap_repeat_instance=INSTANCE),
+    *fields(event_name=EVENT, repeat_instrument=INSTRUMENT, repeat_instance=INSTANCE),
+)
+
+
+def _is_redcap(sheet: Sheet) -> bool:
+    return sheet.has(*(field.header for field in _STRUCTURE))
+
+
+def _arrange(rows: pd.DataFrame) -> pd.DataFrame:
+    """A visit is an event and an instance. An event's own date makes all of its instruments one visit."""
+    event, instrument, instance = (
+        rows[key].fillna("") if key in rows else pd.Series("", index=rows.index, dtype=str)
+        for key in (EVENT, INSTRUMENT, INSTANCE)
+    )
+    if EVENT in rows or VISIT_LABEL not in rows:
+        rows = rows.assign(**{VISIT_LABEL: event + " " + instance.replace("1", "")})
+    if "visit_date" not in rows:
+        return rows.assign(**{VISIT: event + " " + instance.replace("", "1")})
+    date, person = rows["visit_date"], rows.get("person_id", event)
+    event_dated = (date.notna() & (instance == "")).groupby([person, event]).transform("any")
+    instance = instance.mask(event_dated & date.isna() & (instrument != ""), "")
+    name = event + " " + instance.replace("", "1")
+    # Instruments with their own dates are one visit if they were given within a few weeks of it.
+    anchor = date.where(instrument == "").groupby([person, name]).transform("min")
+    anchor = anchor.fillna(date.groupby([person, name]).transform("min"))
+    near = (date - anchor).abs() <= pd.Timedelta(days=REDCAP_VISIT_DAYS)
+    taken = date.groupby([person, instrument, anchor.where(near, date)]).transform("nunique") > 1
+    return rows.assign(**{VISIT: name, "visit_date": date.mask(near & ~taken, anchor)})
+
+
+#: Its other columns are the project's own, and are matched like those of any spreadsheet.
+REDCAP = Layout("REDCap", _is_redcap, _STRUCTURE, arrange=_arrange)

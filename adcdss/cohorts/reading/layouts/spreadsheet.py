@@ -1,0 +1,151 @@
+"""The template and a clinic's own spreadsheet, whose headers are the catalogue's keys, labels and aliases."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from adcdss.cohorts.reading.cells.dates import date_readings
+from adcdss.cohorts.reading.cells.numbers import is_unit
+from adcdss.cohorts.reading.cells.spelling import code, fold, is_missing
+from adcdss.cohorts.reading.files.sheet import Sheet
+from adcdss.cohorts.reading.layouts.layout import BIRTH_DATE, BIRTH_YEAR, VISIT, Field
+from adcdss.domain.measures.measure import STRUCTURE, Catalogue, Measure
+
+#: The best name comes first: beside `Patient ID`, a column called `ID` is only a row number.
+# fmt: off
+_ALIASES = {
+    "person_id": (
+        "patient id", "subject id", "participant id", "pat id", "pt id", "id patient", "patient number",
+        "patient no", "patient nr", "patient code", "patienten id", "subject number", "participant number",
+        "subj id", "record number", "record no", "medical record number", "hospital no", "hospital id",
+        "hospital number", "mrn", "nhs number", "nhs no", "record id", "study id", "case id", "pid", "rid",
+        "id", "ptid", "patient", "subject", "participant", "person",
+    ),
+    "site": ("centre", "center", "site id", "redcap_data_access_group", "data access group"),
+    "visit_date": (
+        "date of visit", "assessment date", "date of assessment", "exam date", "examination date",
+        "date of examination", "test date", "date of test", "date seen", "appointment date", "clinic date",
+        "date of exam", "visit dt", "dov", "visdate", "untersuchungsdatum", "date", "datum", "visit",
+    ),
+    "years": ("years since first visit", "years since baseline", "years from baseline"),
+    VISIT: ("visit number", "visit no", "visit code", "viscode", "timepoint", "wave", "visit name", "event"),
+    BIRTH_DATE: ("date of birth", "dob", "born"),
+    BIRTH_YEAR: ("year of birth", "yob"),
+}
+# fmt: on
+_ANNOTATED = re.compile(
+    r"(.+?)[ _,]*(?:[(\[](.*)[)\]]|(/ ?\d+)|[ _](ml|cm3|mm3|s|sec|years|yrs|total|score|total[ _]score)):?",
+    re.IGNORECASE,
+)
+#: The date of one of these dates a row that has no other.
+_DATED_TESTS = ("mmse", "moca", "cdr", "faq", "adas", "gds", "ravlt", "neuropsych", "mri", "pet", "csf", "dx")
+_SPARE = 99
+#: These may hold `6-month review` many times over, so they only tie the dated rows of different tables.
+_LOOSE_NAMES = ("visitname", "event")
+_LIKE_A_VISIT = re.compile(r"(?i)[^\W\d].*\d|\d.*[^\W\d]|^bl$|baseline|screen|enrol|follow|review|visit")
+_MILLILITRES = ("ml", "cm3", "cc")
+
+
+@dataclass(frozen=True)
+class Extra:
+    """A column outside the visit table that a caller wants kept, such as a patient's name."""
+
+    key: str
+    kind: Literal["text", "date"]
+    aliases: tuple[str, ...] = ()
+
+
+class Names:
+    """Every header that is understood without a mapping."""
+
+    def __init__(self, catalogue: Catalogue, extras: Sequence[Extra] = ()) -> None:
+        self._catalogue = catalogue
+        self._keys: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        ordered = [(key, (key, *_ALIASES.get(key, ()))) for key in dict.fromkeys([*STRUCTURE, *_ALIASES])]
+        for key, names in ordered + [(f"_{e.key}", (e.key, *e.aliases)) for e in extras]:
+            for rank, name in enumerate(names):
+                self._keys[fold(name)].append((rank, key))
+        self._keys["cdr"].append((2, "cdr_global"))
+        self._keys["apoe"].append((2, "apoe4"))
+        for measure in catalogue.values():
+            self._keys[fold(measure.key)].insert(0, (0, measure.key))
+            for name in (measure.label, *measure.aliases):
+                self._keys[fold(name)].append((1, measure.key))
+        for test in _DATED_TESTS:
+            for name in (f"{test} date", f"date {test}", f"date of {test}"):
+                self._keys[fold(name)].append((_SPARE, "visit_date"))
+
+    def __contains__(self, header: str) -> bool:
+        return next(self._meanings(header), None) is not None
+
+    def match(self, sheet: Sheet) -> list[tuple[int, Field]]:
+        """For each key, the position of its best-named column; several where they are named equally well."""
+        found = defaultdict(list)
+        for position, header in enumerate(sheet.headers):
+            meanings = (m for m in self._meanings(header) if self._fits(sheet, position, m[1].key))
+            if meaning := next(meanings, None):
+                found[meaning[1].key].append((meaning[0], position, meaning[1]))
+        return [
+            (position, field)
+            for columns in found.values()
+            for rank, position, field in sorted(columns, key=lambda column: column[0])
+            if rank in (_SPARE, min(column[0] for column in columns))
+        ]
+
+    def _meanings(self, header: str) -> Iterator[tuple[int, Field]]:
+        for rank, key in self._keys.get(fold(header), ()):
+            naming = _no_name if fold(header) in _LOOSE_NAMES else _visit_name
+            yield rank, Field(header, key, translate=naming if key == VISIT else None, spare=rank == _SPARE)
+        if len(header) < 200 and (parts := _ANNOTATED.fullmatch(unicodedata.normalize("NFKC", header))):
+            note = parts[2] or parts[3] or parts[4] or ""
+            for rank, key in self._keys.get(fold(parts[1]), ()):
+                if factor := self._factor(note, self._catalogue.get(key)):
+                    yield rank, Field(header, key, factor=factor, spare=rank == _SPARE)
+
+    def _factor(self, note: str, measure: Measure | None) -> float | None:
+        """What a note such as `(mL)` or `(0-30)` multiplies by. None for `(z)` or `(baseline)`."""
+        if measure is None:
+            return 1 if re.fullmatch("[dmy]{6,9}", fold(note)) else None
+        if measure.unit == "mm³" and fold(note) in _MILLILITRES:
+            return 1000
+        same = any(key == measure.key for _, key in self._keys.get(fold(note), ()))
+        return (
+            1
+            if same or is_unit(note, measure) or fold(note) in ("total", "score", "totalscore", "fm")
+            else None
+        )
+
+    def _fits(self, sheet: Sheet, position: int, key: str) -> bool:
+        """Tells apart the meanings of a header that has several, by its values and its neighbours."""
+        name = sheet.names[position]
+        if name in ("visit", "mmsedate"):
+            return _holds_dates(sheet.sample(position)) == (key == "visit_date")
+        if name in ("patient", "subject", "participant", "person"):  # these may hold names
+            return key != "person_id" or all(re.search(r"\d", cell) for cell in sheet.sample(position))
+        if name == "event":  # or whether an outcome happened
+            return any(map(_LIKE_A_VISIT.search, (cell[:100] for cell in sheet.sample(position))))
+        if name == "cdr":  # or the sum of boxes
+            scores = {code(cell.split()[0]) for cell in sheet.sample(position) if cell[0].isdigit()}
+            return key != "cdr_global" or scores <= {"0", "0.5", "1", "2", "3"}
+        if name == "apoe":  # genotypes, since 0 and 1 may say who is a carrier
+            return key != "apoe4" or not any(code(cell) in ("0", "1") for cell in sheet.sample(position))
+        if name in ("gds15", "adas11", "adas13"):  # or the last of the items gds_1, gds_2, ...
+            return not sheet.has(f"{name[:-2]}1", f"{name[:-2]}2")
+        return True
+
+
+def _holds_dates(sample: list[str]) -> bool:
+    cells = [cell for cell in sample if not is_missing(cell)]
+    return 2 * sum(bool(date_readings(cell)) for cell in cells) > len(cells)
+
+
+def _no_name(_: str) -> str:
+    return ""
+
+
+def _visit_name(text: str) -> str:
+    """`2` or `baseline` names one visit, whereas `follow-up` may name many."""
+    return text.lower().removesuffix(".0") if re.search(r"\d|^(baseline|bl)$", text.lower()) else ""

@@ -1,0 +1,103 @@
+"""A mapping file: which of a file's columns to read, and what they mean."""
+
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import tomli_w
+
+from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.domain.errors import InvalidInput, Problem
+from adcdss.domain.measures.measure import Measure
+
+DateOrder = Literal["day-first", "month-first"]
+DATE_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
+
+_SECTIONS = ("dates", "columns", "codes", "factors", "measures")
+_WORDS = ("label", "modality", "worse", "unit")
+_NUMBERS = ("min", "max", "seconds")
+
+
+@dataclass(frozen=True)
+class Mapping:
+    #: The file's header, and the key that it is read as.
+    columns: dict[str, str] = field(default_factory=dict)
+    #: By key, the file's values and what they mean; "" is missing.
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    #: By key, what the file's numbers are multiplied by.
+    factors: dict[str, float] = field(default_factory=dict)
+    measures: tuple[Measure, ...] = ()
+    dates: DateOrder | None = None
+
+    def fits(self, headers: Iterable[str]) -> bool:
+        """Whether it is worth offering for a file: most of its columns are there."""
+        names = set(map(fold, headers))
+        return 2 * sum(fold(header) in names for header in self.columns) > len(self.columns)
+
+    def to_toml(self) -> str:
+        measures = {
+            m.key: {
+                name: getattr(m, name) for name in _WORDS + _NUMBERS if getattr(m, name) not in (None, "")
+            }
+            for m in self.measures
+        }
+        parts = (self.dates, self.columns, self.codes, self.factors, measures)
+        return tomli_w.dumps({name: part for name, part in zip(_SECTIONS, parts, strict=True) if part})
+
+
+def parse_mapping(data: bytes, name: str = "the mapping") -> Mapping:
+    """Read TOML. Keys are checked against the catalogue later, when a file is read."""
+    try:
+        found = tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput([Problem(f"this is not a TOML file in UTF-8: {error}", name)]) from None
+    if faults := _faults(found):
+        raise InvalidInput(Problem(fault, name) for fault in faults)
+    return Mapping(
+        columns=found.get("columns", {}),
+        codes={key: {k: str(v) for k, v in codes.items()} for key, codes in found.get("codes", {}).items()},
+        factors=found.get("factors", {}),
+        measures=tuple(Measure(key, **{"label": key} | m) for key, m in found.get("measures", {}).items()),
+        dates=found.get("dates"),
+    )
+
+
+def _faults(found: dict[str, Any]) -> list[str]:
+    faults = [f"{part} is not one of {', '.join(_SECTIONS)}" for part in found if part not in _SECTIONS]
+    if found.get("dates") not in (None, *DATE_ORDERS):
+        faults.append('dates must be "day-first" or "month-first"')
+    if loose := [part for part in _SECTIONS[1:] if not isinstance(found.get(part, {}), dict)]:
+        return faults + [f"{part} must be a table, written [{part}]" for part in loose]
+    for header, key in found.get("columns", {}).items():
+        if not isinstance(key, str):
+            faults.append(
+                f"[columns] {header} must name a key in quotes, and a header with a dot needs quotes too; "
+                "dates goes above [columns]"
+            )
+    for key, codes in found.get("codes", {}).items():
+        if not isinstance(codes, dict) or not all(
+            isinstance(v, str) or _is_number(v) for v in codes.values()
+        ):
+            faults.append(f'[codes.{key}] holds lines like 1 = "male"; a value with a dot needs quotes')
+    for key, factor in found.get("factors", {}).items():
+        if not (_is_number(factor) and factor):
+            faults.append(f"[factors] {key} must be a number other than 0")
+    return faults + [
+        fault for key, m in found.get("measures", {}).items() for fault in _measure_faults(key, m)
+    ]
+
+
+def _measure_faults(key: str, measure: object) -> list[str]:
+    if not isinstance(measure, dict) or "modality" not in measure:
+        return [f"[measures.{key}] needs a modality"]
+    return [
+        f"[measures.{key}] cannot have {name} = {value!r}: "
+        f"it takes {', '.join(_WORDS)} as text, and {', '.join(_NUMBERS)} as numbers"
+        for name, value in measure.items()
+        if not ((name in _WORDS and isinstance(value, str)) or (name in _NUMBERS and _is_number(value)))
+    ]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300

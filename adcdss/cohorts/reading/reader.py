@@ -1,0 +1,145 @@
+"""Files in, one checked visit table out, or every problem with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+
+import pandas as pd
+
+from adcdss.cohorts.reading.doubts import doubts
+from adcdss.cohorts.reading.education import without_levels
+from adcdss.cohorts.reading.files.grid import check_limit, refusal
+from adcdss.cohorts.reading.findings import Findings
+from adcdss.cohorts.reading.joining import join_rows
+from adcdss.cohorts.reading.layouts.layout import RAW_MOCA
+from adcdss.cohorts.reading.layouts.redcap import REDCAP
+from adcdss.cohorts.reading.layouts.spreadsheet import Extra
+from adcdss.cohorts.reading.mapping import DateOrder, Mapping, parse_mapping
+from adcdss.cohorts.reading.plan import Plan
+from adcdss.cohorts.reading.rows import ROW, TABLE, read_rows
+from adcdss.cohorts.reading.tables import Source, choose_tables
+from adcdss.cohorts.reading.timeline import with_ages_carried, with_years
+from adcdss.domain.errors import InvalidInput, Problem
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import STRUCTURE, Catalogue
+from adcdss.domain.measures.totals import with_education_point, with_totals
+from adcdss.domain.modelling.cohort import Cohort
+
+__all__ = ["Extra", "Reading", "Source", "read_paths", "read_sources"]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    cohort: Cohort
+    layout: str
+    remarks: tuple[str, ...]
+    #: The cells and rows that were left out because the caller chose that.
+    blanked: tuple[Problem, ...] = ()
+    #: On the index of the visits: the `file` and `row` where each starts, and the extra columns found.
+    extras: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: The SHA-256 of each file, by its name.
+    files: dict[str, str] = field(default_factory=dict)
+    mapping: Mapping = field(default_factory=Mapping)
+    #: Whether the ids are the file's own, and not row numbers.
+    identified: bool = True
+
+
+def read_paths(
+    paths: Sequence[Path | str],
+    mapping_path: Path | str | None = None,
+    dates: DateOrder | None = None,
+    blank_bad_cells: bool = False,
+) -> Reading:
+    mapping = parse_mapping(_load(Path(mapping_path)), Path(mapping_path).name) if mapping_path else None
+    names = [Path(path).name for path in paths]
+    names = names if len(set(names)) == len(names) else list(map(str, paths))
+    sources = [Source(name, _load(Path(path))) for name, path in zip(names, paths, strict=True)]
+    return read_sources(sources, mapping, dates=dates, blank_bad_cells=blank_bad_cells)
+
+
+def read_sources(
+    sources: Sequence[Source],
+    mapping: Mapping | None = None,
+    *,
+    catalogue: Catalogue = CATALOGUE,
+    dates: DateOrder | None = None,
+    blank_bad_cells: bool = False,
+    extras: Sequence[Extra] = (),
+) -> Reading:
+    """The tables of one cohort. Raises InvalidInput with every problem."""
+    mapping, findings = mapping or Mapping(), Findings()
+    catalogue = catalogue.extended(mapping.measures)
+    plans, tables = [], []
+    for plan in choose_tables(sources, catalogue, mapping, extras, findings):
+        try:
+            rows = read_rows(plan, catalogue, extras, dates or mapping.dates, findings)
+        except InvalidInput as error:
+            findings.fault(*error.problems)
+            continue
+        if len(rows):
+            plans.append(plan)
+            tables.append(without_levels(rows, plan, mapping.codes, findings))
+        else:
+            findings.remark(f"{plan.sheet.name} has no rows of data.")
+    _check_tables(sources, plans, tables, findings)
+    kept = [f"_{extra.key}" for extra in extras]
+    visits = with_years(join_rows(tables, plans, catalogue, kept, findings), findings)
+    if any(plan.layout is REDCAP for plan in plans):
+        visits = with_ages_carried(visits)
+    visits = _completed(visits, plans, findings)
+    findings.refuse_faults()
+    if not blank_bad_cells:
+        findings.refuse_bad_cells()
+    table = visits[[key for key in (*STRUCTURE, *catalogue) if key in visits]]
+    origins = {"file": visits[TABLE].map(dict(enumerate(p.sheet.name for p in plans))), "row": visits[ROW]}
+    return Reading(
+        Cohort(table, catalogue),
+        "Mapping" if mapping.columns else ", ".join(dict.fromkeys(plan.layout.name for plan in plans)),
+        (*findings.remarks, *doubts(table)),
+        tuple(Problem(p.message, p.file, p.row, p.column) for p in findings.bad_cells()),
+        pd.DataFrame(origins | {key[1:]: visits[key] for key in kept if key in visits}),
+        {source.name: sha256(source.data).hexdigest() for source in sources},
+        mapping,
+        "person_id" in tables[0],
+    )
+
+
+def _load(path: Path) -> bytes:
+    try:
+        check_limit(path.name, "bytes", path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise refusal(str(path), f"it cannot be opened: {error.strerror}") from None
+
+
+def _check_tables(
+    sources: Sequence[Source], plans: list[Plan], tables: list[pd.DataFrame], findings: Findings
+) -> None:
+    """Tables without ids can follow one another, but cannot be joined."""
+    anonymous = [plan for plan, rows in zip(plans, tables, strict=True) if "person_id" not in rows]
+    if anonymous and (len(anonymous) < len(plans) or any(plan.keys != plans[0].keys for plan in plans)):
+        message = "no column identifies people, so it cannot be joined to the other tables"
+        findings.fault(*(Problem(message, plan.sheet.name) for plan in anonymous))
+        findings.refuse_faults()
+    if not tables:
+        findings.refuse_faults()
+        empty = (Problem("it has no rows of data that can be read", source.name) for source in sources)
+        raise InvalidInput([*empty, *findings.bad_cells()] or "Choose a file to read.")
+
+
+def _completed(visits: pd.DataFrame, plans: list[Plan], findings: Findings) -> pd.DataFrame:
+    """Adds totals, and checks the ages that were worked out from other columns."""
+    if "age" in visits:
+        bad = CATALOGUE["age"].rejects(visits["age"])
+        for age, table, row in visits.loc[bad, ["age", TABLE, ROW]].itertuples(index=False):
+            message = f"the age at this visit works out at {age:.1f}; check its date and the date of birth"
+            findings.bad_cell(message, plans[table].sheet.name, row, plans[table].header_of("visit_date"))
+        visits["age"] = visits["age"].mask(bad)
+    if RAW_MOCA in visits:
+        adjusted = with_education_point(visits[RAW_MOCA], visits)
+        visits["moca"] = visits["moca"].fillna(adjusted) if "moca" in visits else adjusted
+    visits = with_totals(visits)
+    if "moca_recall" in visits and "education_years" not in visits:
+        findings.remark("A MoCA total is worked out from items only where years of education are known.")
+    return visits

@@ -1,0 +1,127 @@
+"""A first look at files, for building their mapping: each column, its values, and what it may be."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from adcdss.cohorts.reading.cells.dates import date_readings
+from adcdss.cohorts.reading.cells.numbers import readings
+from adcdss.cohorts.reading.cells.spelling import fold, is_missing, look_up, tidy, vocabulary
+from adcdss.cohorts.reading.files.sheet import Sheet, open_sheets
+from adcdss.cohorts.reading.findings import Findings
+from adcdss.cohorts.reading.layouts.spreadsheet import Extra
+from adcdss.cohorts.reading.mapping import Mapping
+from adcdss.cohorts.reading.plan import Plan, Planner
+from adcdss.cohorts.reading.tables import Source
+from adcdss.domain.measures.measure import Catalogue, Measure
+
+#: A column with more distinct values than this is no list of codes.
+MOST_CODES = 30
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][a-z]*|\d+")
+#: Words by which a column says that it is about a test, and is not its score at this visit.
+_NOT_THE_SCORE = {"bl", "baseline", "z", "complete", "change", "diff", "date", "time", "rater", "raw", "prev"}
+_ID_WORDS = {"id", "no", "nr", "num", "number", "code", "mrn"}
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    #: Distinct values from the top of the column.
+    values: tuple[str, ...]
+    #: What it is read as, in a mapping's terms.
+    key: str | None
+    #: What the reader multiplies it by, from a unit in its header.
+    factor: float = 1
+    #: For a column that is not read, a key that its name and values fit. A person must confirm it.
+    suggestion: str | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    columns: tuple[Column, ...]
+    #: The study whose layout was recognised. A mapping of columns would lose its codes and scoring.
+    study: str
+
+
+def survey(
+    sources: Sequence[Source], catalogue: Catalogue, mapping: Mapping, extras: Sequence[Extra] = ()
+) -> Survey:
+    catalogue = catalogue.extended(mapping.measures)
+    planner = Planner(catalogue, mapping, extras)
+    plans = [planner.plan(sheet) for s in sources for sheet in open_sheets(s.name, s.data, planner.knows)]
+    taken = {key for plan in plans for key in plan.keys}
+    names = {
+        name: measure
+        for measure in catalogue.values()
+        if measure.key not in taken
+        for name in map(fold, (measure.key, measure.label, *measure.aliases))
+    }
+    columns: dict[str, Column] = {}
+    for plan in plans:
+        for column in _columns(plan, names, taken):
+            columns.setdefault(column.header, column)
+    return Survey(
+        tuple(columns.values()), next((plan.layout.name for plan in plans if plan.layout.study), "")
+    )
+
+
+def distinct_values(sources: Sequence[Source], headers: Collection[str], header: str) -> list[str]:
+    """The values in all rows of one of the surveyed `headers`: up to one more than MOST_CODES."""
+    sheets = (s for file in sources for s in open_sheets(file.name, file.data, lambda h: tidy(h) in headers))
+    found = {text for sheet in sheets if header in sheet.headers for text in _texts(sheet, header)}
+    return sorted(found - {""})[: MOST_CODES + 1]
+
+
+def _texts(sheet: Sheet, header: str) -> list[str]:
+    position = sheet.headers.index(header)
+    return [tidy(text) for text in sheet.take([position], Findings())[1][position].texts.to_pylist()]
+
+
+def _columns(plan: Plan, names: dict[str, Measure], taken: set[str]) -> list[Column]:
+    """Each key is suggested once: it is added to `taken`."""
+    columns, used = [], plan.used
+    factors = {step.positions[0]: step.rule.parts[0].factor for step in plan.steps}
+    for position, header in enumerate(plan.sheet.headers):
+        values, key = plan.sheet.sample(position), used.get(position)
+        suggestion = None if key or plan.layout.study else _suggestion(header, values, names, taken)
+        taken.add(suggestion or "")
+        name = key and key.removeprefix("_")
+        columns.append(Column(header, tuple(values[:MOST_CODES]), name, factors.get(position, 1), suggestion))
+    return [column for column in columns if column.header]
+
+
+def _suggestion(header: str, values: list[str], names: dict[str, Measure], taken: set[str]) -> str | None:
+    words = [word.lower() for word in _WORD.findall(header[:100])]
+    if not words or not (values := [value for value in values[:MOST_CODES] if not is_missing(value)]):
+        return None
+    if all(not value.isdigit() and date_readings(value) for value in values):
+        birth = re.search("birth|born|dob|geb|naiss", fold(header))
+        return "birth_date" if birth else None if "visit_date" in taken else "visit_date"
+    if "person_id" not in taken and (_ID_WORDS & set(words) or fold(header).endswith("id")):
+        return "person_id"
+    if _NOT_THE_SCORE & set(words):
+        return None
+    runs = {"".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
+    ranked = sorted(((_likeness(fold(header), runs, name), name) for name in names), reverse=True)
+    likely = (names[name] for likeness, name in ranked if likeness >= 0.8)
+    return next((m.key for m in likely if m.key not in taken and _could_hold(m, values)), None)
+
+
+def _likeness(header: str, runs: set[str], name: str) -> float:
+    """High for a name among the header's words, the longer the better, or for one spelt nearly alike."""
+    if name in runs:
+        return 0.85 + 0.15 * len(name) / max(len(header), 1)
+    matcher = SequenceMatcher(None, header, name)
+    return matcher.ratio() if matcher.real_quick_ratio() >= 0.8 and matcher.quick_ratio() >= 0.8 else 0
+
+
+def _could_hold(measure: Measure, values: list[str]) -> bool:
+    if measure.choices:
+        return len(values) < 15
+    numbers = [list(readings(value, measure).values()) for value in values]
+    fits = [
+        not measure.rejects(options).all() or look_up(value, vocabulary(measure)) is not None
+        for value, options in zip(values, numbers, strict=True)
+    ]
+    return 2 * sum(fits) >= len(fits)

@@ -1,0 +1,1 @@
+"""The clinic's own things: patients, visits, cases, flags, roles and settings."""

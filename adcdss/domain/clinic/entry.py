@@ -1,0 +1,132 @@
+"""What a clinician types at a visit, turned into values. A blank is no value, never zero."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+import pandas as pd
+
+from adcdss.domain.clinic.patient import PatientDetails
+from adcdss.domain.errors import InvalidInput, Problem, refuse
+from adcdss.domain.measures.catalogue import CATALOGUE, DIAGNOSES
+from adcdss.domain.measures.measure import Catalogue, Measure
+from adcdss.domain.measures.totals import PARTS, totals_from_items
+from adcdss.domain.text import PARAGRAPHS, text_problems
+
+Typed = str | float | None
+#: These come from the patient's details or the clinician's opinion, not from the visit form.
+NOT_ENTERED = ("age", "sex", "education_years", "diagnosis")
+CONFIDENCES = ("low", "moderate", "high")
+
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)")
+_THOUSANDS_OR_DECIMAL = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+_DATE_FORMS = ("%d/%m/%Y", "%d/%b/%Y", "%d/%B/%Y", "%Y/%m/%d")
+_YEARS = range(1850, 2200)
+
+
+@dataclass(frozen=True)
+class VisitEntry:
+    visit_date: date
+    values: Mapping[str, Typed] = field(default_factory=dict)
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class OpinionEntry:
+    diagnosis: str | None = None
+    confidence: str | None = None
+    #: With the portal's assessment.
+    agrees: bool | None = None
+    plan: str = ""
+    next_review: date | None = None
+
+    def problems(self, visit_date: date) -> Iterator[Problem]:
+        if not (self.diagnosis or self.plan.strip() or self.next_review):
+            yield Problem("Give a diagnosis, a plan or a review date.")
+        if self.diagnosis not in (None, *DIAGNOSES) or self.confidence not in (None, *CONFIDENCES):
+            yield Problem("Choose the diagnosis and the confidence from their lists.")
+        if self.next_review and self.next_review <= visit_date:
+            yield Problem("The next review must be after this visit.")
+        yield from text_problems("The plan", self.plan, PARAGRAPHS)
+
+
+def value_of(measure: Measure, typed: Typed) -> float | None:
+    """None for a blank. A decimal comma is read as a point."""
+    text = str("" if typed is None else typed).strip().replace("−", "-")
+    if not text or (isinstance(typed, float) and math.isnan(typed)):
+        return None
+    if isinstance(typed, str) and not _NUMBER.fullmatch(text):
+        raise InvalidInput(f"{measure.label} must be a number, or left empty.")
+    value = float(text.replace(",", "."))
+    if _THOUSANDS_OR_DECIMAL.fullmatch(text) and not measure.rejects(value * 1000):
+        raise InvalidInput(
+            f"{measure.label}: type {value * 1000:.0f} or {value:.3f}; {text} could be either."
+        )
+    if measure.rejects(value):
+        raise InvalidInput(f"{measure.why_not(value)}.")
+    return value
+
+
+def date_of(name: str, typed: str) -> date | None:
+    """None for a blank. Day first, or ISO. Nothing is guessed, so a year needs its four digits."""
+    if not (text := typed.strip()):
+        return None
+    slashed = re.sub(r"^(\d\d)(\d\d)(\d{4})$", r"\1/\2/\3", re.sub(r"[\s./-]+", "/", text))
+    for form in _DATE_FORMS:
+        with suppress(ValueError):
+            if (found := datetime.strptime(slashed, form)).year in _YEARS:
+                return found.date()
+    raise InvalidInput(
+        f"{name}: {text} is not a possible date. Type the day, month and four-digit year, as in 28/02/2024."
+    )
+
+
+def worked_out(values: Mapping[str, float], education_years: float | None) -> dict[str, float]:
+    """The totals that these items give."""
+    if not any(values.keys() >= set(parts) for parts in PARTS.values()):
+        return {}
+    totals = totals_from_items(pd.DataFrame([{**values, "education_years": education_years}], dtype=float))
+    return {str(key): float(total) for key, total in totals.iloc[0].dropna().items()}
+
+
+def read_typed(fields: Mapping[str, Typed], catalogue: Catalogue) -> tuple[dict[str, float], list[Problem]]:
+    """The values that can be read, and what is wrong with the rest."""
+    values, problems = {}, list[Problem]()
+    for key, typed in fields.items():
+        try:
+            if key not in catalogue or key in NOT_ENTERED:
+                raise InvalidInput("That is not a measure which a visit can hold.")
+            if (value := value_of(catalogue[key], typed)) is not None:
+                values[key] = value
+        except InvalidInput as refusal:
+            problems += refusal.problems
+    return values, problems
+
+
+def checked_values(entry: VisitEntry, patient: PatientDetails, catalogue: Catalogue) -> dict[str, float]:
+    """The visit's values with the totals of complete items, or InvalidInput with every problem."""
+    values, problems = read_typed(entry.values, catalogue)
+    problems += _date_problems(entry.visit_date, patient)
+    if not values and not problems and not entry.note.strip():
+        problems.append(Problem("Enter at least one result, or a note."))
+    totals = worked_out(values, patient.education_years)
+    refuse(problems, _total_problems(values, totals), text_problems("The note", entry.note, PARAGRAPHS))
+    return totals | values
+
+
+def _date_problems(day: date, patient: PatientDetails) -> Iterator[Problem]:
+    if day > date.today():
+        yield Problem("The visit date is in the future.")
+    elif CATALOGUE["age"].rejects(patient.age_on(day)):
+        yield Problem(f"The visit date must give an age of {CATALOGUE['age'].expects}.")
+
+
+def _total_problems(values: Mapping[str, float], totals: Mapping[str, float]) -> Iterator[Problem]:
+    for key, total in totals.items():
+        # ADAS word recall is a mean of three trials, so its totals are rounded.
+        if abs(values.get(key, total) - total) > 0.05:
+            label = CATALOGUE[key].label
+            yield Problem(f"{label} is {values[key]:g}, but its items give {total:g}. Clear or mend one.")

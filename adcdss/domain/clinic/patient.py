@@ -1,0 +1,87 @@
+"""A patient's details, and what makes them valid."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import date
+
+from adcdss.domain.errors import Problem
+from adcdss.domain.measures.catalogue import CATALOGUE, SEXES
+from adcdss.domain.text import PARAGRAPHS, fold, text_problems
+
+#: What may spoil a test.
+CONFOUNDERS = {
+    "hearing": "Hearing",
+    "sight": "Sight",
+    "language": "Not tested in first language",
+    "mood": "Low mood or anxiety",
+}
+BACKGROUND_TEXTS = {
+    "medical": "Medical history",
+    "psychiatric": "Psychiatric history",
+    "medication": "Medication",
+    "informant": "Informant",
+    "gp": "GP and address",
+}
+
+
+@dataclass(frozen=True)
+class Background:
+    medical: str = ""
+    psychiatric: str = ""
+    medication: str = ""
+    informant: str = ""
+    gp: str = ""
+    confounders: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PatientDetails:
+    number: str
+    family_name: str
+    given_name: str
+    birth_date: date
+    sex: str | None = None
+    education_years: float | None = None
+    background: Background = field(default_factory=Background)
+    #: Their visits are never used to train a model.
+    opted_out: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.given_name} {self.family_name}".strip()
+
+    def age_on(self, day: date) -> float:
+        """In years, whole on each birthday."""
+        born = self.birth_date
+        return round(day.year - born.year + ((day.month - born.month) * 30.5 + day.day - born.day) / 366, 3)
+
+    def search_terms(self) -> set[str]:
+        names = [self.family_name, self.given_name]
+        words = [*names, *re.split(r"[\s\-'’]+", " ".join(names)), self.number, *self.number.split()]
+        return {*map(fold, words), self.birth_date.isoformat()} - {""}
+
+    def problems(self) -> Iterator[Problem]:
+        yield from text_problems("The record number", self.number, 64)
+        if not fold(self.number):
+            yield Problem("The record number is needed.")
+        yield from text_problems("The family name", self.family_name, required=True)
+        yield from text_problems("The given name", self.given_name)
+        if CATALOGUE["age"].rejects(self.age_on(date.today())):
+            yield Problem(f"The birth date must give an age of {CATALOGUE['age'].expects}.")
+        if self.sex not in (None, *SEXES):
+            yield Problem("Sex is female, male or left empty.")
+        if self.education_years is not None and CATALOGUE["education_years"].rejects(self.education_years):
+            yield Problem(CATALOGUE["education_years"].why_not(self.education_years))
+        for key, label in BACKGROUND_TEXTS.items():
+            yield from text_problems(label, getattr(self.background, key), PARAGRAPHS)
+        if not set(self.background.confounders) <= set(CONFOUNDERS):
+            yield Problem(f"What may spoil a test is one of: {', '.join(CONFOUNDERS)}.")
+
+
+@dataclass(frozen=True)
+class PatientView:
+    id: int
+    details: PatientDetails
+    revision: int
+    next_review: date | None

@@ -1,0 +1,1 @@
+"""What can be measured: the catalogue, items and totals, stages, and reliable change."""

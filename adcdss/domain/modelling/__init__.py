@@ -1,0 +1,1 @@
+"""What training takes and gives: cohorts, cards, comparisons, monitoring and protocols."""

@@ -1,0 +1,41 @@
+"""The visit table with what is known about where it came from."""
+
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Catalogue
+
+SETTINGS = ("memory clinic", "research", "community")
+CSF_ASSAYS = ("Elecsys", "Innotest", "Lumipulse", "other")
+
+
+def same_assay(first: str | None, second: str | None) -> bool:
+    """Assays differ about twofold, so CSF counts only where both are known to be the same one."""
+    return first == second and first not in (None, "other")
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """A visit table: one row per visit, sorted by person and then time, with a unique index.
+
+    `person_id` (str) and `years` are always there; `years` is NaN where nothing dates a visit. Any other
+    column may be absent. `site`, `sex` and `diagnosis` are str, `visit_date` is datetime64, and the rest are
+    float64. Missing is NaN.
+    """
+
+    visits: pd.DataFrame
+    catalogue: Catalogue = field(default_factory=lambda: CATALOGUE)
+    name: str = "the reference cohort"
+
+    @property
+    def people(self) -> int:
+        return int(self.visits["person_id"].nunique())
+
+    @property
+    def synthetic(self) -> bool:
+        return "synthetic" in self.visits and bool((self.visits["synthetic"] == 1).any())
+
+    def with_visits(self, visits: pd.DataFrame) -> "Cohort":
+        return replace(self, visits=visits)

@@ -1,0 +1,47 @@
+"""The measures in which recent patients differ most from a model's cohort."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import altair as alt
+
+from adcdss.domain.modelling.monitoring import Drift
+from adcdss.reporting.charts.chart import IMPAIRED, NEUTRAL, Chart, Spec, foreground, spec_of
+
+_SHOWN = 12
+_STATES = ["No clear shift", "Shifted"]
+
+
+def drift_chart(measures: Sequence[Drift], dark: bool) -> Chart:
+    shown = measures[:_SHOWN]
+    rows = [
+        {
+            "label": m.label,
+            "shift": m.shift,
+            "low": m.shift - m.margin,
+            "high": m.shift + m.margin,
+            "state": _STATES[m.notable],
+        }
+        for m in shown
+    ]
+    words = ", ".join(f"{measure.label} {measure.shift:+.1f}" for measure in shown)
+    return Chart(
+        _spec(dark), {"rows": rows, "zero": [{"shift": 0}]}, f"Shifts in standard deviations: {words}."
+    )
+
+
+@cache
+def _spec(dark: bool) -> Spec:
+    title, legend = "Shift from the cohort, in standard deviations", alt.Legend(title=None, orient="top")
+    x = alt.X("shift:Q", title=title, axis=alt.Axis(tickCount=8))
+    rows = alt.Chart(alt.NamedData("rows")).encode(
+        alt.Y("label:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, labelFlush=False))
+    )
+    points = rows.mark_point(filled=True, size=110, opacity=1).encode(
+        x,
+        alt.Color("state:N", scale=alt.Scale(domain=_STATES, range=[NEUTRAL, IMPAIRED]), legend=legend),
+        alt.Shape("state:N", scale=alt.Scale(domain=_STATES, range=["circle", "diamond"]), legend=legend),
+    )
+    intervals = rows.mark_rule(color=NEUTRAL).encode(alt.X("low:Q", title=title), x2="high:Q")
+    zero = alt.Chart(alt.NamedData("zero")).mark_rule(color=foreground(dark), strokeDash=[5, 4]).encode(x)
+    return spec_of(alt.layer(intervals, points, zero).properties(height=alt.Step(26)))

@@ -1,0 +1,106 @@
+"""The index as pictures: its band, and one measure in both groups."""
+
+import json
+from functools import cache
+
+import altair as alt
+
+from adcdss.domain.results.dsi import BANDS, HIGH, LOW, BandRate, Fingerprint, shown
+from adcdss.reporting.charts.chart import HEALTHY, IMPAIRED, Chart, Rows, Spec, foreground, spec_of
+from adcdss.reporting.charts.dsi_canvas import WIDTH, Box, Canvas
+from adcdss.reporting.charts.dsi_words import value_of
+
+
+def band_scale(fingerprint: Fingerprint, dark: bool) -> Chart:
+    """The index from 0 to 1, and under each band what was observed in the people who read there."""
+    canvas, edges = Canvas(dark), (0, LOW, HIGH, 1)
+    canvas.ramp(Box(0, 26, WIDTH, 40))
+    for band, rate, low, high in zip(BANDS, fingerprint.rates, edges, edges[1:], strict=False):
+        box = Box(low * WIDTH + 3 * (low > 0), 46, high * WIDTH - 3 * (high < 1), 108)
+        x, ink = box.centre[0], None if band == fingerprint.band else canvas.muted
+        canvas.area(box, opacity=0.07 if ink else 0.24)
+        canvas.text(x, 60, band.capitalize(), bold=True, colour=ink)
+        for y, words in zip((79, 94), _rate_in_words(rate, fingerprint.cases), strict=True):
+            canvas.text(x, y, words, size=12, colour=ink)
+    x = min(max(fingerprint.index * WIDTH, 2), WIDTH - 2)
+    canvas.area(Box(x - 2, 20, x + 2, 44), foreground(dark), opacity=1, radius=1)
+    canvas.text(min(max(x, 34), WIDTH - 34), 9, shown(fingerprint.index), size=16, bold=True)
+    for edge in edges:
+        if abs(edge - fingerprint.index) > 0.11:
+            align = "left" if edge == 0 else "right" if edge == 1 else "center"
+            canvas.text(edge * WIDTH, 16, f"{edge:g}", align, 11, colour=canvas.muted)
+    return canvas.chart(110, f"{fingerprint.sentence} {fingerprint.observed}")
+
+
+def _rate_in_words(rate: BandRate, cases: str) -> tuple[str, str]:
+    if rate.cases is None:
+        return "too few people", "to say"
+    # Thousands leave no room for a word.
+    about = "about " if rate.people < 1000 else "≈"
+    return f"{about * rate.estimated}{rate.cases:,} of {rate.people:,}", cases.lower()
+
+
+def measure_distributions(fingerprint: Fingerprint, key: str, dark: bool) -> Chart:
+    """Cases above the axis and controls below, with the patient's value. The visit must have this measure."""
+    leaf = fingerprint.leaves[key]
+    bins, value = leaf.distributions, leaf.values[-1]
+    if bins is None or value is None:
+        raise ValueError(f"{key} was not measured at this visit")
+    tallest = max(*bins.controls, *bins.cases, 1)
+    sides = ((fingerprint.cases, bins.cases, 1, IMPAIRED), (fingerprint.controls, bins.controls, -1, HEALTHY))
+    bars: Rows = [
+        {
+            "x": bins.start + (number + 0.06) * bins.width,
+            "x2": bins.start + (number + 0.94) * bins.width,
+            "y": sign * count / tallest,
+            "colour": colour,
+            "tip": f"{name}: {count / 10:.0f} in 100",
+        }
+        for name, counts, sign, colour in sides
+        for number, count in enumerate(counts)
+    ]
+    low, high = min(bars[0]["x"], value), max(bars[-1]["x2"], value)
+    way = (value - low) / (high - low)
+    words = f"This patient: {f'{value:,.0f} {leaf.unit}' if leaf.adjusted else value_of(leaf)}"
+    align = "left" if way < 0.3 else "right" if way > 0.7 else "center"
+    # The groups are named at the end that is further from the patient's line.
+    end, end_align = (high, "right") if way < 0.5 else (low, "left")
+    texts = [
+        {"x": value, "y": 1.5, "text": words, "align": align},
+        *({"x": end, "y": 1.17 * sign, "text": name, "align": end_align} for name, _, sign, _ in sides),
+    ]
+    title = leaf.label + ", adjusted for head size and sex" * leaf.adjusted
+    spec = _distribution_spec(title, bins.choices, bins.width >= 1, dark)
+    data = {"bars": bars, "texts": texts, "patient": [{"x": value, "y": 1.36}]}
+    return Chart(spec, data, f"{title} in both reference groups. {words}.")
+
+
+def _distribution_spec(title: str, choices: tuple[str, ...], whole: bool, dark: bool) -> Spec:
+    spec = _untitled_spec(choices, whole, dark)
+    heading = {"text": title, "orient": "bottom", "anchor": "middle", "fontSize": 12, "fontWeight": 400}
+    return spec | {"title": heading | {"color": foreground(dark)}}
+
+
+@cache
+def _untitled_spec(choices: tuple[str, ...], whole: bool, dark: bool) -> Spec:
+    axis = alt.Axis(title=None, grid=False, tickCount=6, tickMinStep=int(whole), labelFontSize=12)
+    if choices:
+        axis.values, axis.labelExpr = list(range(len(choices))), f"{json.dumps(choices)}[datum.value]"
+
+    def layer(name: str) -> alt.Chart:
+        return alt.Chart(alt.NamedData(name)).encode(
+            alt.X("x:Q", scale=alt.Scale(zero=False, nice=False, padding=4), axis=axis),
+            alt.Y("y:Q", scale=alt.Scale(domain=[-1.35, 1.65], nice=False), axis=None),
+        )
+
+    colour = alt.Color("colour:N", scale=None)
+    baseline = alt.Chart(alt.NamedData("patient")).mark_rule(color=foreground(dark))
+    layers = [
+        layer("bars").mark_rect(opacity=0.85).encode(colour, x2="x2:Q", y2=alt.datum(0), tooltip="tip:N"),
+        baseline.encode(alt.YDatum(0, axis=None)),
+        layer("patient").mark_rule(color=foreground(dark), strokeWidth=2).encode(y2=alt.datum(-1.35)),
+        layer("texts")
+        .mark_text(align=alt.ExprRef("datum.align"), fontSize=13, fontWeight=600, color=foreground(dark))
+        .encode(text="text:N"),
+    ]
+    return spec_of(alt.layer(*layers, width=360, height=280))

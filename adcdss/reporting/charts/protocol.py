@@ -1,0 +1,201 @@
+"""Lean protocols as pictures: time against accuracy, the next test, and the meta-classifier's tree."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import altair as alt
+
+from adcdss.domain.measures.stages import CLASSES, percent
+from adcdss.domain.modelling.protocols import FollowUp, Level, Node, Plan, Point, Route, duration
+from adcdss.domain.results.protocol import ProtocolResult
+from adcdss.reporting.charts.chart import (
+    BAND_COLOURS,
+    CLASS_COLOURS,
+    HEALTHY,
+    IMPAIRED,
+    INK,
+    NEUTRAL,
+    Chart,
+    Rows,
+    Spec,
+    foreground,
+    spec_of,
+)
+
+_ROWS = alt.NamedData("rows")
+_COLOUR = alt.Color("colour:N", scale=None, legend=None)
+_TEST_BOX = "#e3e8ee"
+#: Pixels, with a little to spare, at the size of the words beside a bar.
+_LETTER_WIDTH = 6.5
+
+
+def time_curve(plan: Plan, curve: Sequence[Point], standards: Sequence[Point], dark: bool) -> Chart:
+    """The best protocol for each amount of time, the one in hand, and the whole instruments."""
+    own = Point("This protocol", plan.seconds, plan.auc)
+    named = sorted(standards, key=lambda point: point.auc)
+    data = {"curve": _places(curve), "standards": _places(named), "plan": _places([own])}
+    # Instruments of one length often lie close together, so their names take turns at each side.
+    for number, row in enumerate(data["standards"]):
+        row["left"] = number % 2 == 0
+    words = "; ".join(f"{p.label}, {duration(p.seconds)}, AUC {p.auc:.2f}" for p in (own, *standards))
+    return Chart(_curve_spec(dark), data, f"Accuracy against testing time. {words}.")
+
+
+def _places(points: Sequence[Point]) -> Rows:
+    # The time axis is logarithmic, so a test that takes no time is drawn at its edge.
+    return [
+        {
+            "name": p.label,
+            "minutes": max(p.seconds, 10) / 60,
+            "time": duration(p.seconds),
+            "AUC": round(p.auc, 3),
+        }
+        for p in points
+    ]
+
+
+@cache
+def _curve_spec(dark: bool) -> Spec:
+    ink, ticks = foreground(dark), [0.5, 1, 2, 3, 5, 10, 20, 30, 60, 120, 240]
+    place = (
+        alt.X("minutes:Q", title="Minutes of testing")
+        .scale(type="log", nice=False, padding=40)
+        .axis(values=ticks),
+        alt.Y("AUC:Q", title="Held-out AUC").scale(zero=False, padding=30).axis(format=".2f", tickCount=5),
+    )
+    curve, standards, plan = (
+        alt.Chart(alt.NamedData(name)).encode(*place, tooltip=["name:N", "time:N", "AUC:Q"])
+        for name in ("curve", "standards", "plan")
+    )
+    names = standards.encode(text="name:N")
+    return spec_of(
+        alt.layer(
+            curve.mark_line(color=HEALTHY),
+            curve.mark_circle(color=HEALTHY, size=45, opacity=1),
+            standards.mark_square(color=NEUTRAL, size=80, opacity=1),
+            names.transform_filter("datum.left").mark_text(align="right", dx=-9, color=ink),
+            names.transform_filter("!datum.left").mark_text(align="left", dx=9, color=ink),
+            plan.mark_point(shape="diamond", size=260, filled=True, color=IMPAIRED, opacity=1),
+            plan.mark_text(dy=-18, fontSize=13, fontWeight="bold", color=ink).encode(text="name:N"),
+        ).properties(height=320)
+    )
+
+
+def stage_chances(result: ProtocolResult, dark: bool) -> Chart:
+    bars = [
+        (name, chance, percent(chance), CLASS_COLOURS[CLASSES.index(name)])
+        for name, chance in zip(result.stages, result.chances, strict=True)
+    ]
+    return _bars("The chance of each stage", bars, 1, dark)
+
+
+def next_test_bars(result: ProtocolResult, dark: bool) -> Chart:
+    bars = [
+        (test.label, test.narrowing, f"{_narrowing(test.narrowing)} in {duration(test.seconds)}", colour)
+        for test in result.next_tests
+        for colour in [HEALTHY if test is result.next_test else NEUTRAL]
+    ]
+    widest = max([0.1, *(test.narrowing for test in result.next_tests)])
+    return _bars("How much each test should narrow the result", bars, widest, dark)
+
+
+def route_bars(routes: Sequence[Route], dark: bool) -> Chart:
+    bars = [
+        (r.name, r.mean_seconds, f"{r.mean_seconds / 60:.1f} min, right stage in {r.accuracy:.0%}", HEALTHY)
+        for r in routes
+    ]
+    return _bars("Mean time and accuracy", bars, max(1, *(r.mean_seconds for r in routes)), dark)
+
+
+def _narrowing(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
+def _bars(title: str, bars: Sequence[tuple[str, float, str, str]], full: float, dark: bool) -> Chart:
+    """A bar of size `full` takes all the width that the words beside the bars leave."""
+    rows = [{"name": name, "size": size / full, "text": text, "colour": c} for name, size, text, c in bars]
+    words = "; ".join(f"{name}, {text}" for name, _, text, _ in bars)
+    letters = max((len(text) for _, _, text, _ in bars), default=0)
+    return Chart(_bars_spec(letters, dark), {"rows": rows}, f"{title}. {words}.")
+
+
+@cache
+def _bars_spec(letters: int, dark: bool) -> Spec:
+    longest = alt.ExprRef(f"max(width - {_LETTER_WIDTH * letters + 12}, 10)")
+    base = alt.Chart(_ROWS).encode(
+        alt.X("size:Q", axis=None).scale(domain=[0, 1], range=[0, longest], nice=False),
+        alt.Y("name:N", sort=None, title=None).axis(
+            ticks=False, domain=False, labelFontSize=13, labelLimit=260
+        ),
+    )
+    words = base.mark_text(align="left", dx=6, fontSize=13, color=foreground(dark)).encode(text="text:N")
+    bars = base.mark_bar(size=16, cornerRadiusEnd=3).encode(_COLOUR)
+    return spec_of(alt.layer(bars, words).properties(height=alt.Step(30)))
+
+
+def meta_tree(follow_up: FollowUp, dark: bool) -> Chart:
+    """Left to right, with each level's held-out figures above its tests."""
+    nodes = follow_up.nodes
+    leaves = [node.path for node in nodes if not node.tests]
+
+    def row_of(path: str) -> float:
+        below = [row for row, leaf in enumerate(leaves) if leaf.startswith(path)]
+        return (below[0] + below[-1]) / 2
+
+    boxes = [_box(node, row_of(node.path), nodes) for node in nodes]
+    edges = [
+        {"x": len(path) - 0.2, "y": row_of(path[:-1]), "x2": len(path), "y2": row_of(path)}
+        for path in (node.path for node in nodes[1:])
+    ]
+    heads = [
+        {"middle": n + 0.4, "y": -0.95, "text": _heading(level)} for n, level in enumerate(follow_up.levels)
+    ]
+    words = "; ".join(f"{node.route}: {node.action}" for node in nodes)
+    spec = _tree_spec(len(leaves), len(heads) + 1, dark)
+    return Chart(spec, {"rows": boxes, "edges": edges, "heads": heads}, f"The testing tree. {words}.")
+
+
+def _box(node: Node, row: float, tree: Sequence[Node]) -> dict[str, object]:
+    when = {"": "Everyone: give", "L": "If it reads lower: add", "H": "If it reads higher: add"}[
+        node.path[-1:]
+    ]
+    if node.tests:
+        earlier = [each for each in tree if each is not node and node.path.startswith(each.path)]
+        tests = [f"Done: {t}" if any(t in each.tests for each in earlier) else t for t in node.tests]
+        lines, colour = [f"{when} {duration(node.added_seconds)}", *tests], _TEST_BOX
+    else:
+        lines = [node.action, f"{node.people_share:.0%} of visits", f"{node.rate:.0%} developed dementia"]
+        colour = BAND_COLOURS[3 if node.higher_risk else 0]
+    left, top = len(node.path), row - 0.44
+    sides = {"x": left, "x2": left + 0.8, "middle": left + 0.4, "y": top, "y2": row + 0.44}
+    return sides | {"first_line": row - 0.1 * (len(lines) - 1), "text": "\n".join(lines), "colour": colour}
+
+
+def _heading(level: Level) -> str:
+    figures = f"Accuracy {level.accuracy:.0%}, recall {level.recall:.0%}"
+    return f"{level.name}: {level.seconds / 60:.0f} min on average\n{figures}"
+
+
+@cache
+def _tree_spec(leaves: int, columns: int, dark: bool) -> Spec:
+    def x(field: str) -> alt.X:
+        return alt.X(f"{field}:Q", axis=None).scale(domain=[0, columns - 0.2], nice=False)
+
+    def y(field: str) -> alt.Y:
+        return alt.Y(f"{field}:Q", axis=None).scale(domain=[-1.1, leaves - 0.5], nice=False, reverse=True)
+
+    boxes, edges, heads = (alt.Chart(alt.NamedData(name)) for name in ("rows", "edges", "heads"))
+    text: Spec = {"lineBreak": "\n", "lineHeight": 16, "fontSize": 12}
+    width = alt.expr(f"width * 0.8 / {columns - 0.2} - 8")
+    return spec_of(
+        alt.layer(
+            edges.mark_rule(color=NEUTRAL, strokeWidth=1.5).encode(x("x"), y("y"), x2="x2:Q", y2="y2:Q"),
+            boxes.mark_rect(cornerRadius=6).encode(x("x"), y("y"), _COLOUR, x2="x2:Q", y2="y2:Q"),
+            boxes.mark_text(color=INK, limit=width, **text).encode(
+                x("middle"), y("first_line"), text="text:N"
+            ),
+            heads.mark_text(color=foreground(dark), fontWeight="bold", **text).encode(
+                x("middle"), y("y"), text="text:N"
+            ),
+        ).properties(height=round(82 * (leaves + 0.6)))
+    )

@@ -1,0 +1,128 @@
+"""A patient's series as lanes over one axis of real dates."""
+
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import altair as alt
+
+from adcdss.domain.clinic.timeline import Series
+from adcdss.reporting.charts.chart import HEALTHY, IMPAIRED, NEUTRAL, Chart, Rows, Spec, foreground, spec_of
+
+LANE_PIXELS = 74
+_LETTERS_ACROSS = 100
+_DIRECTIONS = {"higher": "higher is worse", "lower": "lower is worse", "unknown": ""}
+_MARKS = {"decline": IMPAIRED, "improvement": HEALTHY, "change": NEUTRAL}
+
+
+def timeline(series: Sequence[Series], dark: bool) -> Chart:
+    """Each lane has its own vertical scale, so its points carry their values."""
+    days = [point.day for each in series for point in each.points]
+    margin = max((max(days) - min(days)) / 14, timedelta(days=45))
+    edges = {"start": _noon(min(days) - margin), "end": _noon(max(days) + margin)}
+    data: dict[str, Rows] = {"lanes": [], "points": [], "bands": [], "versions": []}
+    for lane, each in enumerate(series):
+        top, place = lane / len(series), _placing(each, lane, len(series))
+        names = {"label": each.label, "direction": _DIRECTIONS[each.worse]}
+        data["lanes"].append(edges | names | {"top": top, "middle": top + 0.5 / len(series)})
+        data["points"] += _points(each, lane, place, (max(days) - min(days) + 2 * margin) / _LETTERS_ACROSS)
+        for before, after in pairwise(each.points):
+            span = {"start": _noon(before.day), "end": _noon(after.day)}
+            if each.change:
+                reach = each.change.points
+                data["bands"].append(
+                    span | {"y": place(before.value - reach), "y2": place(before.value + reach)}
+                )
+            if before.version != after.version:
+                at = _noon(before.day + (after.day - before.day) / 2)
+                text = f"model version {after.version}"
+                data["versions"].append({"day": at, "y": top, "y2": top + 1 / len(series), "text": text})
+    spec = _spec(dark) | {"height": LANE_PIXELS * len(series) + 40}
+    return Chart(spec, data, " ".join(map(_in_words, series)))
+
+
+def _noon(day: date) -> str:
+    """Without a zone, so that no browser shifts it to another date."""
+    return f"{day.isoformat()}T12:00:00"
+
+
+def _placing(series: Series, lane: int, lanes: int) -> Callable[[float], float]:
+    values, reach = [point.value for point in series.points], series.change.points if series.change else 0
+    values += [value + side for value in values[:-1] for side in (-reach, reach)]
+    middle, span = (max(values) + min(values)) / 2, max(max(values) - min(values), series.least_span) or 1
+    return lambda value: (lane + 0.6 - 0.6 * (value - middle) / span) / lanes
+
+
+def _points(series: Series, lane: int, place: Callable[[float], float], letter: timedelta) -> Rows:
+    """`letter` is the time that one letter spans. Where labels would collide, the latest and changes win."""
+    points, changes = series.points, series.changes()
+    texts = [f"{p.text} ({moved})" if moved else p.text for p, moved in zip(points, changes, strict=True)]
+    labelled: list[int] = []
+    for n in sorted(range(len(points)), key=lambda n: (n != len(points) - 1, not changes[n], -n)):
+        gaps = ((abs(points[n].day - points[m].day), len(texts[n] + texts[m]) / 2 + 1) for m in labelled)
+        if all(gap >= letters * letter for gap, letters in gaps):
+            labelled.append(n)
+    return [
+        {
+            "lane": lane,
+            "day": _noon(point.day),
+            "y": place(point.value),
+            "text": texts[n],
+            "label": texts[n] if n in labelled else "",
+            "colour": _MARKS.get(changes[n] or ""),
+        }
+        for n, point in enumerate(points)
+    ]
+
+
+def _in_words(series: Series) -> str:
+    steps = (
+        f"{point.text} in {point.day:%b %Y}" + (f", a reliable {moved}" if moved else "")
+        for point, moved in zip(series.points, series.changes(), strict=True)
+    )
+    return f"{series.label}: {'; '.join(steps)}."
+
+
+@cache
+def _spec(dark: bool) -> Spec:
+    ink = foreground(dark)
+    lanes, points, bands, versions = (
+        alt.Chart(alt.NamedData(n)) for n in ("lanes", "points", "bands", "versions")
+    )
+
+    def x(field: str) -> alt.X:
+        axis = alt.Axis(title=None, format="%b %Y", grid=False, tickCount=6, labelOverlap=True)
+        return alt.X(f"{field}:T", axis=axis, scale=alt.Scale(nice=False))
+
+    def y(field: str) -> alt.Y:
+        return alt.Y(f"{field}:Q", axis=None, scale=alt.Scale(domain=[1, 0], nice=False))
+
+    name: dict[str, Any] = {"align": "right", "dx": -10, "limit": 170}
+    tooltip = [alt.Tooltip("day:T", title="Visit", format="%-d %b %Y"), alt.Tooltip("text:N", title="Result")]
+    at = points.encode(x("day"), y("y"), tooltip=tooltip)
+    layers = [
+        lanes.mark_rule(color=NEUTRAL, opacity=0.35).encode(x("start"), y("top"), x2="end:T"),
+        lanes.mark_text(**name, dy=-7, color=ink, fontSize=13, fontWeight=600).encode(
+            x("start"), y("middle"), text="label:N"
+        ),
+        lanes.mark_text(**name, dy=9, color=ink, opacity=0.7, fontSize=11).encode(
+            x("start"), y("middle"), text="direction:N"
+        ),
+        bands.mark_rect(color=HEALTHY, opacity=0.14).encode(x("start"), y("y"), x2="end:T", y2="y2:Q"),
+        versions.mark_rule(color=NEUTRAL, strokeDash=[4, 3]).encode(x("day"), y("y"), y2="y2:Q"),
+        versions.mark_text(color=NEUTRAL, align="left", dx=4, dy=-8, fontSize=11).encode(
+            x("day"), y("y2"), text="text:N"
+        ),
+        at.mark_line(color=NEUTRAL, strokeWidth=1.5).encode(detail="lane:N"),
+        at.mark_point(
+            filled=True,
+            opacity=1,
+            size=alt.ExprRef("datum.colour ? 130 : 60"),
+            shape=alt.ExprRef("datum.colour ? 'diamond' : 'circle'"),
+            color=alt.ExprRef(f"datum.colour || '{ink}'"),
+        ),
+        at.mark_text(dy=-12, color=ink, fontSize=12).encode(text="label:N"),
+    ]
+    return spec_of(alt.layer(*layers))

@@ -1,0 +1,82 @@
+"""The limit on guessing. An attempt counts before it is checked, so parallel guesses gain nothing."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import delete
+from sqlmodel import Session, col
+
+from adcdss.services.core.sessions import digest
+from db.access import Throttle
+from db.base import now
+
+FIRST_WAIT, LONGEST_WAIT = timedelta(seconds=30), timedelta(minutes=15)
+_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Limit:
+    key: str
+    #: The failures allowed before waits begin.
+    free: int
+    #: How long a quiet spell must be for the count to start again.
+    quiet: timedelta
+
+
+def sign_in_limits(username: str, address: str) -> list[Limit]:
+    """One address must wait longer than the account remembers, so it cannot lock the owner out elsewhere."""
+    return [
+        Limit(f"{_account(username)} from {address}", 5, _DAY),
+        Limit(_account(username), 20, timedelta(minutes=10)),
+        Limit(f"address {address}", 50, LONGEST_WAIT),
+    ]
+
+
+def session_limits(username: str) -> list[Limit]:
+    """For a code or the present password. Signing in again does not renew this allowance."""
+    return [Limit(f"{_account(username)} in session", 5, _DAY)]
+
+
+def minutes_to_wait(session: Session, limits: Sequence[Limit]) -> int:
+    """Zero if this attempt may go ahead, in which case it is counted."""
+    session.exec(delete(Throttle).where(col(Throttle.last_at) < now() - _DAY))
+    rows = [_count(session, limit) for limit in limits]
+    wait = max(_wait(row, limit.free) for row, limit in zip(rows, limits, strict=True))
+    if wait > timedelta():
+        return math.ceil(wait / timedelta(minutes=1))
+    for row in rows:
+        row.attempts, row.last_at = row.attempts + 1, now()
+        session.add(row)
+    return 0
+
+
+def forgive(session: Session, limits: Sequence[Limit]) -> None:
+    """After a right answer, the attempts counted under the first limit were slips: take them off each."""
+    rows = [_count(session, limit) for limit in limits]
+    slips = rows[0].attempts
+    for row in rows:
+        row.attempts = max(row.attempts - slips, 0)
+
+
+def forget(session: Session, username: str) -> None:
+    session.exec(delete(Throttle).where(col(Throttle.key).startswith(_account(username))))
+
+
+def _account(username: str) -> str:
+    # People type their password into the name field, so names are not kept as typed.
+    return f"account {digest(username)}"
+
+
+def _count(session: Session, limit: Limit) -> Throttle:
+    row = session.get(Throttle, limit.key) or Throttle(key=limit.key)
+    if now() - row.last_at > limit.quiet:
+        row.attempts = 0
+    return row
+
+
+def _wait(row: Throttle, free: int) -> timedelta:
+    if row.attempts < free:
+        return timedelta()
+    return row.last_at + min(FIRST_WAIT * 2 ** min(row.attempts - free, 10), LONGEST_WAIT) - now()

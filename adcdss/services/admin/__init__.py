@@ -1,0 +1,1 @@
+"""Settings, own measures, the audit log, and the installation itself."""

@@ -1,0 +1,146 @@
+"""Opening, upgrading, backing up and restoring an installation.
+
+Each function finds the database at `url`, or else as the SQLite file in `data_dir`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, inspect, make_url
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
+
+from adcdss.domain.errors import Conflict, InvalidInput, NotFound
+from adcdss.services.admin.unchecked.backups import OWNER_ONLY, opened_backup, write_backup
+from adcdss.services.core.faults import LOG
+from adcdss.services.core.store import Store
+from db.base import now
+from db.copying import copy_into
+from db.engine import connect, is_sqlite, sqlite_url
+from db.schema import RowsLost, changing_tables, known_revisions, revision_in, row_counts, upgrade
+
+DATABASE_FILE = "adcdss.db"
+#: What an installation writes by itself before it has a first user.
+_BOOKKEEPING = {"alembic_version", "audit_event", "audit_head", "setting", "throttle"}
+
+
+def open_store(data_dir: Path, url: str | None = None, create: bool = True) -> Store:
+    """Brought up to this release, after a backup into `data_dir` if that changes it."""
+    with _reached(data_dir, url, create) as (engine, revision):
+        _make_ready(engine)
+        if revision != known_revisions()[0]:
+            with changing_tables(engine) as connection:
+                _back_up_if_older(connection, data_dir)
+                upgrade(connection)
+    return Store(engine)
+
+
+@contextmanager
+def found_store(data_dir: Path, url: str | None = None) -> Iterator[Store]:
+    """An existing installation as it is: nothing is created or upgraded."""
+    with _reached(data_dir, url, create=False) as (engine, _):
+        yield Store(engine)
+
+
+def back_up(file: Path, data_dir: Path, url: str | None = None) -> None:
+    with found_store(data_dir, url) as store, _folder_explained(file.parent):
+        write_backup(store.engine, file)
+
+
+def restore(file: Path, data_dir: Path, url: str | None = None) -> None:
+    """All or nothing, and only where there is no installation or one that has no user yet."""
+    with (
+        _folder_explained(data_dir),
+        _database_explained(str(file)),
+        opened_backup(file, _own_folder(data_dir)) as backup,
+        backup.connect() as source,
+        _reached(data_dir, url, create=True) as (engine, _),
+    ):
+        _make_ready(engine)
+        with changing_tables(engine) as target:
+            if any(rows for name, rows in row_counts(target).items() if name not in _BOOKKEEPING):
+                raise Conflict("That installation is in use. Restore into an empty folder or database.")
+            copy_into(target, source)
+
+
+@contextmanager
+def _reached(data_dir: Path, url: str | None, create: bool) -> Iterator[tuple[Engine, str | None]]:
+    """The database and its revision. Whatever is wrong with it becomes a message for the operator."""
+    engine = connect(_postgres_url(url) if url else sqlite_url(data_dir / DATABASE_FILE))
+    place = str(engine.url.set(query={})) if url else str(data_dir)
+    missing = NotFound(f"There is no installation at {place}. `adcdss serve` creates one.")
+    try:
+        with _folder_explained(data_dir), _database_explained(place):
+            if not url and not (data_dir / DATABASE_FILE).exists():
+                if not create:
+                    raise missing
+                (_own_folder(data_dir) / DATABASE_FILE).touch(OWNER_ONLY)
+            with engine.connect() as connection:
+                revision = _known_revision(connection, place)
+            if revision is None and not create:
+                raise missing
+            yield engine, revision
+    finally:
+        engine.dispose()  # it connects again when it is next used
+
+
+@contextmanager
+def _folder_explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Conflict(f"The folder {folder} cannot be used: {error.strerror}.") from error
+
+
+@contextmanager
+def _database_explained(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (DBAPIError, RowsLost) as error:
+        quotes_a_row = isinstance(error, IntegrityError | DataError)
+        reason = "a row does not fit its table." if quotes_a_row else str(getattr(error, "orig", error))
+        raise Conflict(f"The database at {place} cannot be used: {reason.splitlines()[0]}") from error
+
+
+def _postgres_url(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+        if parsed.get_backend_name() in ("postgres", "postgresql"):
+            return parsed.set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        pass
+    # It may hold a password, so it is not quoted.
+    raise InvalidInput("ADCDSS_DATABASE_URL must read postgresql://USER:PASSWORD@HOST:PORT/DATABASE.")
+
+
+def _known_revision(connection: Connection, place: str) -> str | None:
+    # Tables first: another process may be creating the installation at this moment.
+    tables, revision = inspect(connection).get_table_names(), revision_in(connection)
+    if revision is None and tables:
+        raise Conflict(f"The database at {place} holds tables that are not from adcdss.")
+    if revision is not None and revision not in known_revisions():
+        raise Conflict("This database is from a newer release of adcdss. Upgrade adcdss to open it.")
+    return revision
+
+
+def _own_folder(folder: Path) -> Path:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def _make_ready(engine: Engine) -> None:
+    """A SQLite file, however it got here, is its owner's alone and can be read while it is written."""
+    if is_sqlite(engine):
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                Path(f"{engine.url.database}{suffix}").chmod(OWNER_ONLY)
+        with engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+
+def _back_up_if_older(connection: Connection, data_dir: Path) -> None:
+    # Asked again under the lock, since another process may have upgraded meanwhile.
+    if revision_in(connection) not in (None, known_revisions()[0]):
+        file = _own_folder(data_dir) / f"before-upgrade-{now():%Y%m%d-%H%M%S-%f}.backup"
+        write_backup(connection.engine, file)
+        LOG.warning("Upgrading the database. It was first backed up to %s", file)

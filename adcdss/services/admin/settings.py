@@ -1,0 +1,78 @@
+"""The installation's settings and flag thresholds."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from sqlmodel import col, select
+
+from adcdss.domain.clinic.flags import Signals, Thresholds, reasons
+from adcdss.domain.clinic.settings import Clinic
+from adcdss.domain.errors import InvalidInput, refuse
+from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS
+from adcdss.domain.plain import from_plain, to_plain
+from adcdss.domain.text import text_problems
+from adcdss.services.core.operation import Context, reading, writing
+from adcdss.services.core.store import Store
+from adcdss.services.core.stored_settings import load_setting, save_setting
+from adcdss.services.governance.unchecked.live_models import reliable_change
+from db.records import Patient
+
+#: The preview looks at this many of the latest registered patients.
+PREVIEWED = 5000
+
+
+@dataclass(frozen=True)
+class FlagRates:
+    patients: int
+    #: Patients per hundred: by kind of reason, and under "any".
+    present: dict[str, float]
+    proposed: dict[str, float]
+
+
+def clinic_of(store: Store) -> Clinic:
+    """Open to all: the sign-in page shows the clinic's name."""
+    with store.reading() as session:
+        return load_setting(session, Clinic)
+
+
+def read_settings(ctx: Context) -> tuple[Clinic, Thresholds]:
+    with reading(ctx, "settings.read") as op:
+        return load_setting(op.session, Clinic), load_setting(op.session, Thresholds)
+
+
+def change_clinic(ctx: Context, clinic: Clinic) -> None:
+    with writing(ctx, "settings.change") as op:
+        refuse(text_problems("The clinic's name", clinic.name, required=True))
+        if clinic.setting not in SETTINGS or clinic.csf_assay not in (None, *CSF_ASSAYS):
+            raise InvalidInput("Choose the setting and the assay from their lists.")
+        clinic = replace(clinic, demo=load_setting(op.session, Clinic).demo)
+        save_setting(op.session, clinic)
+        op.detail = _listed(clinic)
+
+
+def change_thresholds(ctx: Context, thresholds: Thresholds) -> None:
+    """They apply from each patient's next assessment, so a change never floods the list."""
+    with writing(ctx, "settings.change") as op:
+        refuse(thresholds.problems())
+        save_setting(op.session, thresholds)
+        op.detail = _listed(thresholds)
+
+
+def preview_thresholds(ctx: Context, proposed: Thresholds) -> FlagRates:
+    """How many per hundred assessed patients each set of thresholds flags, at their latest visit."""
+    with reading(ctx, "settings.read") as op:
+        refuse(proposed.problems())
+        latest = op.session.exec(select(Patient.signals).order_by(col(Patient.id).desc()).limit(PREVIEWED))
+        signals = from_plain(list[Signals], [plain for plain in latest if plain])
+        change = reliable_change(op.store, op.session)
+
+        def rates(thresholds: Thresholds) -> dict[str, float]:
+            kinds = [{r.kind for r in reasons(each, thresholds, change) if r.opens_case} for each in signals]
+            counts = Counter(kind for found in kinds if found for kind in (*found, "any"))
+            return {kind: 100 * count / len(signals) for kind, count in counts.items()}
+
+        return FlagRates(len(signals), rates(load_setting(op.session, Thresholds)), rates(proposed))
+
+
+def _listed(setting: object) -> str:
+    return ", ".join(f"{name} {value}" for name, value in to_plain(setting).items())

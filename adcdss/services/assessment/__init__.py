@@ -1,0 +1,1 @@
+"""Assessments, and lean protocols."""

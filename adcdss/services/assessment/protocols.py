@@ -1,0 +1,214 @@
+"""Planning lean protocols from the live model, saving them as forms, and the next test for a patient."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from adcdss.domain.clinic.entry import value_of, worked_out
+from adcdss.domain.clinic.record import Basis
+from adcdss.domain.clinic.settings import Clinic
+from adcdss.domain.errors import Conflict, InvalidInput, Problem, refuse
+from adcdss.domain.measures.measure import LARGEST, RATING, Measure
+from adcdss.domain.modelling.protocols import ClinicCosts, FollowUp, Plan, Point, Request, Route, Terms
+from adcdss.domain.results.base import Withheld
+from adcdss.domain.results.protocol import ProtocolResult
+from adcdss.domain.text import text_problems
+from adcdss.models.protocol.menu import domains
+from adcdss.models.protocol.model import ProtocolModel
+from adcdss.services.admin.measures import catalogue_in
+from adcdss.services.assessment.unchecked.assessing import usable_history
+from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.stored_settings import load_setting, save_setting
+from adcdss.services.governance.unchecked.live_models import basis_of, live_versions, load_model
+from adcdss.services.records.unchecked.history import Row, visit_rows, visit_table
+from adcdss.services.records.unchecked.patient_access import open_patient, open_visit
+from db.learning import SavedProtocol
+from db.records import Visit
+
+NO_MODEL = "There is no lean protocol model yet. An admin can train one on the Models page."
+LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class ProtocolView:
+    id: int
+    name: str
+    #: Measure keys, in the order in which to give them.
+    keys: tuple[str, ...]
+    seconds: float
+    auc: float | None
+    at: datetime
+    #: The model that it was planned with.
+    basis: Basis
+
+
+@dataclass(frozen=True)
+class Planning:
+    """What there is to plan with."""
+
+    basis: Basis
+    #: The tests that a protocol can hold; none where the cohort had outcomes but no stages.
+    tests: tuple[Measure, ...]
+    #: Those, and the tests that only a follow-up schedule can hold.
+    costed: tuple[Measure, ...]
+    #: What those tests probe, and their modalities.
+    domains: tuple[str, ...]
+    costs: ClinicCosts
+
+
+@dataclass(frozen=True)
+class Proposal:
+    plan: Plan
+    curve: tuple[Point, ...]
+    standards: tuple[Point, ...]
+
+
+def read_planning(ctx: Context) -> Planning | None:
+    """None while no protocol model is live."""
+    with reading(ctx, "protocol.use") as op:
+        if "protocol" not in live_versions(op.session):
+            return None
+        model, version_id = _live(op)
+        tests = model.planner.reference.features.measures if model.planner else ()
+        followed = model.followed.features.measures if model.followed else ()
+        costed = tuple({m.key: m for m in (*tests, *followed) if m.is_test or m.seconds}.values())
+        basis, costs = basis_of(op.store, op.session, version_id), load_setting(op.session, ClinicCosts)
+        return Planning(
+            basis, tests, costed, tuple(sorted(set().union(*map(domains, costed)) - {RATING})), costs
+        )
+
+
+def propose_protocol(ctx: Context, request: Request) -> Proposal:
+    model, _, terms = _prepared(ctx, request.terms)
+    planner, by_penalty = model.planning(), request.penalty is not None
+    return Proposal(_plan(model, terms, request), planner.curve(terms, by_penalty), planner.standards(terms))
+
+
+def compare_routes(ctx: Context, request: Request) -> tuple[Route, ...]:
+    model, _, terms = _prepared(ctx, request.terms)
+    return model.routes(terms, request.seconds)
+
+
+def plan_schedule(ctx: Context, terms: Terms) -> FollowUp:
+    model, _, terms = _prepared(ctx, terms)
+    return model.follow_up(terms)
+
+
+def save_costs(ctx: Context, costs: ClinicCosts) -> None:
+    """Replaces the clinic's times and prices. Any other test has the catalogue's time, and is free."""
+    with writing(ctx, "protocol.save") as op:
+        catalogue, entries = catalogue_in(op.session), [*costs.times.items(), *costs.prices.items()]
+        refuse(Problem(f"{key} is not a measure.") for key, _ in entries if key not in catalogue)
+        refuse(
+            Problem(f"{catalogue[key].label}: a time or price must be a number, zero or more.")
+            for key, cost in entries
+            if not 0 <= cost <= LARGEST
+        )
+        save_setting(op.session, costs)
+        op.detail = f"{len(costs.times)} times and {len(costs.prices)} prices"
+
+
+def save_protocol(ctx: Context, name: str, request: Request) -> int:
+    """Keeps the plan that `propose_protocol` gives for this request."""
+    model, version_id, terms = _prepared(ctx, request.terms)
+    plan, name = _plan(model, terms, request), name.strip()
+    with writing(ctx, "protocol.save") as op:
+        refuse(text_problems("A name", name, LONGEST_NAME, required=True))
+        if any(row.name.casefold() == name.casefold() for row in _standing(op.session)):
+            raise Conflict("A protocol has this name already. Choose another, or retire that one.")
+        row = op.add(
+            SavedProtocol(
+                name=name,
+                keys=list(plan.items),
+                version_id=version_id,
+                user_id=op.user.id,
+                seconds=plan.seconds,
+                auc=plan.auc,
+            )
+        )
+        op.detail = f"protocol {row.id}"
+        return row.id
+
+
+def retire_protocol(ctx: Context, protocol_id: int) -> None:
+    """It is no longer offered as a form. Visits recorded with it are untouched."""
+    with writing(ctx, "protocol.save") as op:
+        op.get(SavedProtocol, protocol_id).retired = True
+        op.detail = f"protocol {protocol_id} retired"
+
+
+def list_protocols(ctx: Context) -> list[ProtocolView]:
+    with reading(ctx, "protocol.use") as op:
+        return [
+            ProtocolView(row.id, row.name, tuple(row.keys), row.seconds, row.auc, row.at, basis)
+            for row in _standing(op.session)
+            for basis in [basis_of(op.store, op.session, row.version_id)]
+        ]
+
+
+def next_test_for(
+    ctx: Context,
+    patient_id: int,
+    values: Mapping[str, float],
+    informant: bool = True,
+    seconds_left: float = math.inf,
+) -> ProtocolResult | Withheld:
+    """From today's results so far, at the clinic's own times. Nothing is stored."""
+    with reading(ctx, "protocol.use") as op:
+        patient, catalogue = open_patient(op, patient_id), catalogue_in(op.session)
+        refuse(Problem(f"{key} is not a measure.") for key in values if key not in catalogue)
+        typed = {key: x for key in values if (x := value_of(catalogue[key], values[key])) is not None}
+        row = {**worked_out(typed, patient.education_years), **typed, "sex": patient.sex}
+        return _advice(op, row, informant, seconds_left)
+
+
+def next_test_after(
+    ctx: Context, visit_id: int, informant: bool = True, seconds_left: float = math.inf
+) -> ProtocolResult | Withheld:
+    """The same for a visit that has been saved."""
+    with reading(ctx, "protocol.use") as op:
+        open_visit(op, visit_id)
+        rows = visit_rows(op.session, catalogue_in(op.session), col(Visit.id) == visit_id)
+        if visit_id not in rows:
+            raise Conflict("This visit was voided.")
+        return _advice(op, rows[visit_id], informant, seconds_left)
+
+
+def _advice(op: Operation, row: Row, informant: bool, seconds_left: float) -> ProtocolResult | Withheld:
+    if not seconds_left >= 0:
+        raise InvalidInput("The time left must be zero or more.")
+    if "protocol" not in live_versions(op.session):
+        return Withheld(NO_MODEL)
+    model, version_id = _live(op)
+    assay = load_setting(op.session, Clinic).csf_assay
+    visit = usable_history(op.store, op.session, version_id, visit_table([row]), assay)
+    terms = load_setting(op.session, ClinicCosts).applied_to(Terms(informant=informant))
+    return model.advise(visit, terms, seconds_left)
+
+
+def _live(op: Operation) -> tuple[ProtocolModel, int]:
+    if (version_id := live_versions(op.session).get("protocol")) is None:
+        raise Conflict(NO_MODEL)
+    model = load_model(op.store, op.session, version_id)
+    assert isinstance(model, ProtocolModel)
+    return model, version_id
+
+
+def _prepared(ctx: Context, terms: Terms) -> tuple[ProtocolModel, int, Terms]:
+    """The search itself runs after this, so that it holds no transaction open."""
+    with reading(ctx, "protocol.use") as op:
+        return *_live(op), load_setting(op.session, ClinicCosts).applied_to(terms)
+
+
+def _plan(model: ProtocolModel, terms: Terms, request: Request) -> Plan:
+    if request.own is not None:
+        return model.planning().evaluate(terms, request.own)
+    return model.planning().plan(terms, request.seconds, request.penalty)
+
+
+def _standing(session: Session) -> list[SavedProtocol]:
+    rows = session.exec(select(SavedProtocol).where(~col(SavedProtocol.retired)))
+    return sorted(rows, key=lambda row: row.name.casefold())

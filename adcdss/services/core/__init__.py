@@ -1,0 +1,1 @@
+"""What every service stands on: transactions, the role check, sessions, settings and the audit chain."""

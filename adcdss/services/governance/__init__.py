@@ -1,0 +1,1 @@
+"""Cohorts, training, model versions and monitoring."""

@@ -1,0 +1,72 @@
+"""A finished study's tables, and adopting the measures that it chose as a method's recipe."""
+
+from dataclasses import dataclass, field
+
+from adcdss.domain.errors import Conflict
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.methods import STUDIES
+from adcdss.domain.plain import from_plain
+from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.stored_settings import load_setting, save_setting
+from db.learning import Job, StoredCohort
+
+#: The title of the table in whose first column a study lists the keys that it chose.
+CHOSEN_MEASURES = "Chosen measures"
+
+
+@dataclass(frozen=True)
+class AdoptedMeasures:
+    """A method that is not named trains on every measure that its cohort has."""
+
+    by_method: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StudyView:
+    method: str
+    synthetic: bool
+    tables: list[Table]
+
+    @property
+    def chosen_measures(self) -> tuple[str, ...]:
+        """Empty where the study chooses none."""
+        chosen = (table for table in self.tables if table.title == CHOSEN_MEASURES)
+        return tuple(str(row[0]) for table in chosen for row in table.rows)
+
+
+def read_study(ctx: Context, job_id: int) -> StudyView:
+    with reading(ctx, "model.read") as op:
+        return _study(op, job_id)
+
+
+def read_adopted(ctx: Context) -> dict[str, tuple[str, ...]]:
+    with reading(ctx, "model.read") as op:
+        return load_setting(op.session, AdoptedMeasures).by_method
+
+
+def adopt_measures(ctx: Context, job_id: int) -> None:
+    """For later trainings of the study's method. No version changes."""
+    with writing(ctx, "model.train") as op:
+        study = _study(op, job_id)
+        if not study.chosen_measures:
+            raise Conflict("That study chose no measures.")
+        adopted = load_setting(op.session, AdoptedMeasures).by_method
+        save_setting(op.session, AdoptedMeasures(adopted | {study.method: study.chosen_measures}))
+        op.detail = f"{study.method} recipe adopted from job {job_id}"
+
+
+def drop_measures(ctx: Context, method: str) -> None:
+    """Go back to training on every measure."""
+    with writing(ctx, "model.train") as op:
+        adopted = load_setting(op.session, AdoptedMeasures).by_method
+        if adopted.pop(method, None):
+            save_setting(op.session, AdoptedMeasures(adopted))
+            op.detail = f"{method} recipe dropped"
+
+
+def _study(op: Operation, job_id: int) -> StudyView:
+    job = op.get(Job, job_id)
+    if (job.kind, job.status) != ("study", "done"):
+        raise Conflict("That study has no result.")
+    synthetic = op.get(StoredCohort, job.cohort_id).synthetic
+    return StudyView(STUDIES[job.request["study"]], synthetic, from_plain(list[Table], job.result["tables"]))

@@ -1,0 +1,1 @@
+"""Steps that check no role. Only services import them."""

@@ -1,0 +1,96 @@
+"""Whom a job learns from, and whom a version has already seen."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from sqlmodel import Session, col, select
+
+from adcdss.cohorts.pooling import Part, pool
+from adcdss.domain.clinic.settings import Clinic
+from adcdss.domain.errors import InvalidInput
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.text import fold
+from adcdss.services.core.stored_settings import load_setting
+from adcdss.services.governance.unchecked.clinic_cohort import PREFIX, confirmed_part
+from adcdss.services.governance.unchecked.cohort_store import cohort_rows, load_cohort
+from db.learning import Blob, Job, StoredCohort
+from db.records import Patient
+
+_SOURCES = "sources"
+
+
+def is_assembled(provenance: Mapping[str, Any]) -> bool:
+    """Whether a training put this cohort together, as opposed to an admin uploading it."""
+    return _SOURCES in provenance
+
+
+def assemble(session: Session, job: Job) -> tuple[Cohort, StoredCohort, Blob | None]:
+    """The job's cohort and its row. With a blob, the two are new and still to be stored."""
+    rows = [session.get_one(StoredCohort, cohort_id) for cohort_id in job.request["cohorts"]]
+    parts, own = uploaded_parts(session, rows), job.request.get("own_visits", False)
+    opted_out = sum(row.people for row in rows) - sum(part.cohort.people for part in parts)
+    if len(rows) == 1 and not own and not opted_out:
+        return parts[0].cohort, rows[0], None
+    if own:
+        parts.insert(0, confirmed_part(session))
+        if not parts[0].cohort.people:
+            raise InvalidInput("No visit of this clinic has a CDR or a diagnosis yet.")
+    pooled = pool(parts, load_setting(session, Clinic).csf_assay)
+    left_out = f"People left out, as their ids are record numbers of patients who opted out: {opted_out:,}."
+    remarks = pooled.remarks + [left_out] * bool(opted_out)
+    provenance = {
+        _SOURCES: [part.prefix for part in parts],
+        "layout": "Assembled for a training",
+        "remarks": remarks,
+    }
+    return pooled.cohort, *cohort_rows(
+        pooled.cohort, pooled.setting, pooled.csf_assay, provenance, job.user_id
+    )
+
+
+def uploaded_parts(session: Session, rows: Sequence[StoredCohort]) -> list[Part]:
+    """A cohort may be the clinic's own spreadsheet, so an opt-out reaches whoever has that record number."""
+    refusing = set(map(_loosely, session.exec(select(Patient.number).where(col(Patient.opted_out)))))
+    parts = [Part(str(row.id), load_cohort(session, row), row.setting, row.csf_assay) for row in rows]
+    if not refusing:
+        return parts
+    return [
+        part.without({id_ for id_ in part.cohort.visits["person_id"].unique() if _loosely(id_) in refusing})
+        for part in parts
+    ]
+
+
+class Seen:
+    """The people of a cohort that a version trained on."""
+
+    def __init__(self, session: Session, cohort_id: int) -> None:
+        row = session.get_one(StoredCohort, cohort_id)
+        visits = load_cohort(session, row).visits
+        self._sources = dict(_split(visits)) if is_assembled(row.provenance) else {str(row.id): visits}
+        self._numbers: dict[str, str] = {}
+        if PREFIX in self._sources:
+            numbers = session.exec(select(Patient.id, Patient.number))
+            self._numbers = {str(patient_id): number for patient_id, number in numbers}
+
+    def among(self, part: Part) -> set[str]:
+        """This part's people who may have been trained on, under their id there or under another."""
+        seen: set[str] = set()
+        for prefix, visits in self._sources.items():
+            if prefix == part.prefix:
+                seen |= set(visits["person_id"])
+            else:
+                ids = visits["person_id"].map(self._numbers) if prefix == PREFIX else visits["person_id"]
+                seen |= part.people_in(visits.assign(person_id=ids), doubtful=True)
+        return seen
+
+
+def _loosely(number: str) -> str:
+    """A spreadsheet drops a record number's leading zeros."""
+    return fold(number).lstrip("0")
+
+
+def _split(visits: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    ids = visits["person_id"].str.partition(":")
+    for prefix, source in visits.assign(person_id=ids[2]).groupby(ids[0]):
+        yield str(prefix), source

@@ -1,0 +1,101 @@
+"""The work of training and study jobs."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any
+
+from sqlmodel import Session
+
+from adcdss.domain.errors import InvalidInput
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.domain.plain import from_plain, to_plain
+from adcdss.models.method import Progress, Recipe, part_of
+from adcdss.models.model_card import held_out_card
+from adcdss.models.registry import model_class, study
+from adcdss.models.storage import pack
+from adcdss.services.core import audit_chain
+from adcdss.services.core.store import Store
+from adcdss.services.governance.unchecked.cohort_store import blob_of, keep_blob
+from adcdss.services.governance.unchecked.live_models import live_versions
+from adcdss.services.governance.unchecked.training_data import assemble, is_assembled
+from adcdss.services.jobs.progress import add_job, comparison_job
+from db.learning import Blob, Job, ModelVersion, StoredCohort
+
+LIBRARIES = ("adcdss", "numpy", "pandas", "scipy", "scikit-learn")
+
+#: A version's columns, but for its cohort, and its state.
+Trained = tuple[dict[str, Any], Blob]
+
+
+def run_training_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
+    """A version of each method that the cohort supports. None is live until an admin activates it."""
+    progress(0, "Gathering the visits")
+    with store.reading() as session:
+        cohort, row, snapshot = assemble(session, job)
+    recipes, trained, skipped = from_plain(dict[str, Recipe], job.request["recipes"]), {}, []
+    for number, (method, recipe) in enumerate(recipes.items()):
+        try:
+            trained[method] = _train(
+                cohort, method, recipe, part_of(progress, number, len(recipes), METHODS[method])
+            )
+        except InvalidInput as lacking:
+            skipped.append(f"{METHODS[method]} was not trained. {lacking}")
+    if not trained:
+        raise InvalidInput("\n".join(skipped))
+
+    def finish(session: Session, job: Job) -> str:
+        if snapshot:
+            _keep_cohort(session, row, snapshot)
+        _keep_versions(session, job, row, trained)
+        remarks = row.provenance["remarks"] if is_assembled(row.provenance) else []
+        return "\n".join(
+            [f"Trained: {', '.join(METHODS[method] for method in trained)}.", *skipped, *remarks]
+        )
+
+    return finish
+
+
+def run_study_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
+    with store.reading() as session:
+        cohort = assemble(session, job)[0]
+    tables = study(job.request["study"])(cohort, Recipe().seed, progress)
+
+    def finish(_: Session, job: Job) -> str:
+        job.result = {"tables": [to_plain(table) for table in tables]}
+        return "Finished."
+
+    return finish
+
+
+def _train(cohort: Cohort, method: str, recipe: Recipe, progress: Progress) -> Trained:
+    kind = model_class(method)
+    progress(0, "Fitting")
+    if lacking := kind.lacks(cohort):
+        raise InvalidInput(lacking)
+    blob = blob_of(pack(kind.train(cohort, recipe).to_state()))
+    columns = {
+        "recipe": to_plain(recipe),
+        "libraries": {name: version(name) for name in LIBRARIES},
+        "card": to_plain(held_out_card(kind, cohort, recipe, progress)),
+    }
+    return columns, blob
+
+
+def _keep_cohort(session: Session, row: StoredCohort, blob: Blob) -> None:
+    keep_blob(session, blob)
+    session.add(row)
+    session.flush()
+    audit_chain.append(session, audit_chain.SYSTEM, "cohort.assemble", detail=f"cohort {row.id}")
+
+
+def _keep_versions(session: Session, job: Job, cohort: StoredCohort, trained: dict[str, Trained]) -> None:
+    """One that would replace a live version is queued for its comparison."""
+    live = live_versions(session)
+    for method, (columns, blob) in trained.items():
+        keep_blob(session, blob)
+        row = ModelVersion(method=method, cohort_id=cohort.id, sha256=blob.sha256, **columns)
+        session.add(row)
+        session.flush()
+        if method in live:
+            add_job(session, comparison_job(method, row.id, live[method], job.user_id))

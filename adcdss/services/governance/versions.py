@@ -1,0 +1,236 @@
+"""Model versions: their cards, comparing them, and which one is live."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from adcdss.domain.clinic.record import Basis
+from adcdss.domain.clinic.settings import Clinic
+from adcdss.domain.errors import Conflict, InvalidInput, refuse
+from adcdss.domain.modelling.card import Card
+from adcdss.domain.modelling.comparison import Comparison, reason_needed
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.domain.plain import from_plain
+from adcdss.domain.text import PARAGRAPHS, text_problems
+from adcdss.models.method import Recipe
+from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.stored_settings import load_setting
+from adcdss.services.governance.unchecked.live_models import (
+    basis_of,
+    live_activations,
+    live_versions,
+    load_model,
+)
+from adcdss.services.jobs.progress import add_job, comparison_job
+from db.access import User
+from db.learning import Activation, Job, ModelVersion, StoredCohort
+
+
+@dataclass(frozen=True)
+class VersionEntry:
+    id: int
+    live: bool
+    basis: Basis
+    at: datetime
+
+
+@dataclass(frozen=True)
+class VersionView:
+    id: int
+    method: str
+    live: bool
+    basis: Basis
+    recipe: Recipe
+    libraries: dict[str, str]
+    card: Card
+    at: datetime
+    #: The hashes of its stored state and of its cohort, and what was said when that was read or assembled.
+    sha256: str
+    cohort_sha256: str
+    cohort_remarks: list[str]
+    #: Its risks come from a setting that is not the clinic's.
+    other_setting: bool
+    #: The latest against the version that is now live.
+    comparison: Comparison | None
+    #: Why activating it needs a written reason.
+    objection: str | None
+
+
+@dataclass(frozen=True)
+class ActivationView:
+    version_id: int
+    reason: str
+    setting_accepted: bool
+    who: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class History:
+    #: Latest first.
+    activations: list[ActivationView]
+    rollback_to: int | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A trained method's live version, if it has one, and since when."""
+
+    live: int | None = None
+    since: datetime | None = None
+
+    def activated_since(self, moment: datetime) -> bool:
+        return self.since is not None and self.since > moment
+
+
+def read_standing(ctx: Context) -> dict[str, Standing]:
+    """For each method that has a version."""
+    with reading(ctx, "model.read") as op:
+        trained = set(op.session.exec(select(ModelVersion.method).distinct()))
+        live = {
+            method: Standing(row.version_id, row.at) for method, row in live_activations(op.session).items()
+        }
+        return {method: live.get(method, Standing()) for method in METHODS if method in trained}
+
+
+def list_versions(ctx: Context, method: str) -> list[VersionEntry]:
+    """Latest first."""
+    with reading(ctx, "model.read") as op:
+        live = live_versions(op.session).get(method)
+        own = select(ModelVersion.id, ModelVersion.at).where(ModelVersion.method == method)
+        rows = op.session.exec(own.order_by(col(ModelVersion.id).desc())).all()
+        return [VersionEntry(id_, id_ == live, basis_of(op.store, op.session, id_), at) for id_, at in rows]
+
+
+def read_version(ctx: Context, version_id: int) -> VersionView:
+    with reading(ctx, "model.read") as op:
+        row = op.get(ModelVersion, version_id)
+        cohort, live = op.get(StoredCohort, row.cohort_id), live_versions(op.session).get(row.method)
+        comparison = _comparison(op.session, row.id, live)
+        return VersionView(
+            id=row.id,
+            method=row.method,
+            live=row.id == live,
+            basis=basis_of(op.store, op.session, row.id),
+            recipe=from_plain(Recipe, row.recipe),
+            libraries=row.libraries,
+            card=from_plain(Card, row.card),
+            at=row.at,
+            sha256=row.sha256,
+            cohort_sha256=cohort.sha256,
+            cohort_remarks=cohort.provenance.get("remarks", []),
+            other_setting=row.method == "risk" and cohort.setting != load_setting(op.session, Clinic).setting,
+            comparison=comparison,
+            objection=_objection(op, row.id, live, comparison),
+        )
+
+
+def read_history(ctx: Context, method: str) -> History:
+    with reading(ctx, "model.read") as op:
+        rows, names = (
+            _activations(op.session, method),
+            dict(op.session.exec(select(User.id, User.name)).all()),
+        )
+        previous = _previous(rows)
+        views = [
+            ActivationView(row.version_id, row.reason, row.other_setting_accepted, names[row.user_id], row.at)
+            for row in reversed(rows)
+        ]
+        return History(views, previous.version_id if previous else None)
+
+
+def start_comparison(ctx: Context, version_id: int) -> int:
+    with writing(ctx, "model.train") as op:
+        version = op.get(ModelVersion, version_id)
+        live = live_versions(op.session).get(version.method)
+        if live is None or live == version.id:
+            raise Conflict("There is no other live version to compare it with.")
+        job_id = add_job(op.session, comparison_job(version.method, version.id, live, op.user.id))
+        op.detail = f"compare job {job_id}"
+        return job_id
+
+
+def activate_version(ctx: Context, version_id: int, reason: str = "", accept_setting: bool = False) -> None:
+    """Issued assessments stay as they are. `accept_setting` lets another setting's risks raise flags."""
+    with writing(ctx, "model.activate") as op:
+        version = op.get(ModelVersion, version_id)
+        op.detail = f"{version.method} version {version.id}"
+        refuse(text_problems("The reason", reason, PARAGRAPHS))
+        if (live := live_versions(op.session).get(version.method)) == version.id:
+            return
+        objection = _objection(op, version.id, live, _comparison(op.session, version.id, live))
+        if objection and not reason.strip():
+            raise InvalidInput(f"{objection} Write down why it should go live all the same.")
+        op.detail += f", replacing {live}" * bool(live) + ", over an objection" * bool(objection)
+        _make_live(op, version, reason.strip(), accept_setting)
+
+
+def roll_back(ctx: Context, live_id: int) -> int:
+    """To the version that this one replaced. Naming the live one makes a double click safe."""
+    with writing(ctx, "model.activate") as op:
+        rows = _activations(op.session, op.get(ModelVersion, live_id).method)
+        previous = _previous(rows)
+        if previous is None or rows[-1].version_id != live_id:
+            raise Conflict("That version is not live, or replaced no other.")
+        op.detail = f"{previous.method} rolled back from version {live_id} to {previous.version_id}"
+        version = op.get(ModelVersion, previous.version_id)
+        _make_live(op, version, f"Rolled back from version {live_id}.", previous.other_setting_accepted)
+        return version.id
+
+
+def accept_other_setting(ctx: Context, version_id: int, accepted: bool) -> None:
+    """Whether the live risk version may raise flags, from now on, although its cohort's setting differs."""
+    with writing(ctx, "model.activate") as op:
+        live = live_activations(op.session).get("risk")
+        if live is None or live.version_id != version_id:
+            raise Conflict("That is not the live risk version.")
+        op.detail = f"risk version {version_id}"
+        if live.other_setting_accepted != accepted:
+            reason = "Its setting was accepted." if accepted else "Acceptance of its setting was withdrawn."
+            op.detail += ", other setting refused" * (not accepted)
+            _make_live(op, op.get(ModelVersion, version_id), reason, accepted)
+
+
+def _make_live(op: Operation, version: ModelVersion, reason: str, accepted: bool) -> None:
+    # A damaged version is refused here, and not at a patient's visit.
+    load_model(op.store, op.session, version.id)
+    op.detail += ", other setting accepted" * accepted
+    which: dict[str, Any] = {"method": version.method, "version_id": version.id, "user_id": op.user.id}
+    op.add(Activation(**which, reason=reason, other_setting_accepted=accepted))
+
+
+def _objection(
+    op: Operation, version_id: int, live_id: int | None, comparison: Comparison | None
+) -> str | None:
+    if live_id is None or live_id == version_id:
+        return None
+    return reason_needed(
+        basis_of(op.store, op.session, version_id), basis_of(op.store, op.session, live_id), comparison
+    )
+
+
+def _comparison(session: Session, candidate_id: int, live_id: int | None) -> Comparison | None:
+    request = col(Job.request)
+    pair = request["candidate"].as_integer() == candidate_id, request["live"].as_integer() == live_id
+    finished = select(Job.result).where(Job.kind == "compare", Job.status == "done", *pair)
+    found = session.exec(finished.order_by(col(Job.id).desc()).limit(1)).first()
+    return from_plain(Comparison, found) if found else None
+
+
+def _activations(session: Session, method: str) -> list[Activation]:
+    return list(
+        session.exec(select(Activation).where(Activation.method == method).order_by(col(Activation.id)))
+    )
+
+
+def _previous(activations: list[Activation]) -> Activation | None:
+    """Going back to a version undoes all since, so a second rollback goes further back and not forward."""
+    line: list[Activation] = []
+    for activation in activations:
+        versions = [row.version_id for row in line[-2:]]
+        if activation.version_id in versions:
+            del line[versions.index(activation.version_id) - len(versions) :]
+        line.append(activation)
+    return line[-2] if len(line) > 1 else None

@@ -1,0 +1,1 @@
+"""Long work: watching it, and the worker that does it."""

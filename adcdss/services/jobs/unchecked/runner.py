@@ -1,0 +1,92 @@
+"""One job, from start to end. The worker runs this module with `python -m`, giving the job's id."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from sqlmodel import Session
+
+from adcdss.domain.errors import Conflict, UserError
+from adcdss.models.method import Progress, silent
+from adcdss.services.core.faults import log_fault
+from adcdss.services.core.store import Store
+from adcdss.services.governance.unchecked.comparison_job import run_comparison_job
+from adcdss.services.governance.unchecked.monitoring_job import run_monitoring_job
+from adcdss.services.governance.unchecked.training_job import run_study_job, run_training_job
+from adcdss.services.jobs.worker import STOPPED, end_job, fail_job
+from adcdss.services.records.unchecked.import_job import run_assessing_job
+from db.engine import connect
+from db.learning import Job
+
+#: Stores a job's outcome and returns its closing words. It runs in the transaction that ends the job.
+Finish = Callable[[Session, Job], str]
+KINDS: dict[str, Callable[[Store, Job, Progress], Finish]] = {
+    "train": run_training_job,
+    "study": run_study_job,
+    "compare": run_comparison_job,
+    "monitor": run_monitoring_job,
+    "assess": run_assessing_job,
+}
+_REPORT_SECONDS = 0.3
+
+
+def run_job(store: Store, job_id: int, watch: Progress = silent) -> None:
+    """A job that fails or is cancelled stores no outcome."""
+    with store.reading() as session:
+        job = session.get_one(Job, job_id)
+    try:
+        finish = KINDS[job.kind](store, job, _reporter(store, job_id, watch))
+        with store.writing() as session:
+            job = _still_running(session, job_id)
+            end_job(session, job, "done", finish(session, job))
+    except Exception as fault:
+        why = str(fault) if isinstance(fault, UserError) else f"It failed, with reference {log_fault(fault)}."
+        fail_job(store, job_id, why)
+
+
+def _reporter(store: Store, job_id: int, watch: Progress) -> Progress:
+    reported = 0.0
+
+    def report(fraction: float, step: str) -> None:
+        nonlocal reported
+        watch(fraction, step)
+        if time.monotonic() - reported > _REPORT_SECONDS:
+            reported = time.monotonic()
+            with store.writing() as session:
+                job = _still_running(session, job_id)
+                job.progress, job.step = min(max(float(fraction), 0), 1), step
+
+    return report
+
+
+def _still_running(session: Session, job_id: int) -> Job:
+    job = session.get_one(Job, job_id)
+    if job.status != "running":
+        raise Conflict("The job was stopped.")
+    return job
+
+
+def _end_with_the_worker(store: Store, job_id: int) -> None:
+    """A killed worker cannot stop its job, which would go on with nobody to cancel it."""
+    os.read(sys.stdin.fileno(), 1)
+    try:
+        fail_job(store, job_id, STOPPED)
+    finally:
+        os._exit(1)
+
+
+def _main(job_id: int) -> None:
+    # Ctrl+C reaches the worker too, which then ends this process.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)
+    store = Store(connect(os.environ["ADCDSS_DATABASE_URL"]))
+    threading.Thread(target=_end_with_the_worker, args=(store, job_id), daemon=True).start()
+    run_job(store, job_id)
+
+
+if __name__ == "__main__":
+    _main(int(sys.argv[1]))

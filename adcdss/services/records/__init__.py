@@ -1,0 +1,1 @@
+"""Patients, their visits and their documents."""

@@ -1,0 +1,112 @@
+"""Reading a patient's whole record."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from adcdss.domain.clinic.flags import Signals, Thresholds
+from adcdss.domain.clinic.record import (
+    DetailsChange,
+    IssuedAssessment,
+    OpinionView,
+    Record,
+    Revision,
+    VisitView,
+)
+from adcdss.domain.clinic.settings import Clinic
+from adcdss.domain.plain import from_plain, to_plain
+from adcdss.services.access.users import user_names
+from adcdss.services.admin.measures import catalogue_in
+from adcdss.services.core.operation import Context, Operation, reading
+from adcdss.services.core.stored_settings import load_setting
+from adcdss.services.governance.unchecked.live_models import reliable_change
+from adcdss.services.records.unchecked.patient_access import details_of, open_case, open_patient, patient_view
+from adcdss.services.records.visits import opinion_entry
+from adcdss.services.worklist.unchecked.case_views import case_views
+from db.records import Assessment, Finding, Opinion, Patient, PatientChange, Visit, VisitRevision, VisitValue
+
+Names = dict[int | None, str]
+
+
+def read_record(ctx: Context, patient_id: int) -> Record:
+    with reading(ctx, "record.read") as op:
+        return record_of(op, open_patient(op, patient_id))
+
+
+def record_of(op: Operation, patient: Patient) -> Record:
+    session, names = op.session, user_names(op.session)
+    case = open_case(session, patient.id)
+    return Record(
+        patient_view(patient),
+        tuple(_visits(session, patient.id, names)),
+        tuple(_changes(session, patient, names)) if patient.revision > 1 else (),
+        case_views(session, [(case, patient)], names)[0] if case else None,
+        catalogue_in(session).for_assay(load_setting(session, Clinic).csf_assay),
+        load_setting(session, Thresholds).change_limits(reliable_change(op.store, session)),
+    )
+
+
+def _visits(session: Session, patient_id: int, names: Names) -> Iterator[VisitView]:
+    # Visits come first: one saved meanwhile is then left out whole, and never seen without its parts.
+    own = Visit.patient_id == patient_id
+    visits = session.exec(select(Visit).where(own).order_by(col(Visit.visit_date), col(Visit.id))).all()
+    revisions, assessments = _revisions(session, own, names), _assessments(session, own)
+    opinions = defaultdict(list)
+    for row in session.exec(select(Opinion).join(Visit).where(own).order_by(col(Opinion.id))):
+        opinions[row.visit_id].append(OpinionView(opinion_entry(row), row.id, names[row.user_id], row.at))
+    for visit in visits:
+        kept = tuple(revisions[visit.id][: visit.revision])
+        yield VisitView(visit.id, visit.voided, kept, tuple(opinions[visit.id]), tuple(assessments[visit.id]))
+
+
+def _revisions(session: Session, own: Any, names: Names) -> dict[int, list[Revision]]:
+    values: dict[tuple[int, int], dict[str, float]] = defaultdict(dict)
+    cells = select(VisitValue.visit_id, VisitValue.revision, VisitValue.measure, VisitValue.value)
+    for visit_id, revision, measure, value in session.exec(cells.join(Visit).where(own)):
+        values[visit_id, revision][measure] = value
+    revisions = defaultdict(list)
+    for row in session.exec(
+        select(VisitRevision).join(Visit).where(own).order_by(col(VisitRevision.revision))
+    ):
+        held = values[row.visit_id, row.revision]
+        revisions[row.visit_id].append(
+            Revision(row.visit_date, held, row.note, row.reason, names[row.user_id], row.at)
+        )
+    return revisions
+
+
+def _assessments(session: Session, own: Any) -> dict[int, list[IssuedAssessment]]:
+    heads = (
+        select(Assessment.id, Assessment.visit_id, Assessment.at, Assessment.signals).join(Visit).where(own)
+    )
+    rows = session.exec(heads.order_by(col(Assessment.id))).all()
+    versions: dict[int, dict[str, int]] = defaultdict(dict)
+    used = select(Finding.assessment_id, Finding.method, Finding.version_id).join(Assessment).join(Visit)
+    for assessment_id, method, version_id in session.exec(used.where(own)):
+        versions[assessment_id][method] = version_id
+    assessments = defaultdict(list)
+    for key, visit_id, at, signals in rows:
+        assessments[visit_id].append(IssuedAssessment(key, at, from_plain(Signals, signals), versions[key]))
+    return assessments
+
+
+def _changes(session: Session, patient: Patient, names: Names) -> Iterator[DetailsChange]:
+    own = select(PatientChange).where(PatientChange.patient_id == patient.id)
+    rows = session.exec(own.order_by(col(PatientChange.id))).all()
+    states = [_flat(state) for state in (*(row.before for row in rows), to_plain(details_of(patient)))]
+    for row, (before, after) in zip(rows, pairwise(states), strict=True):
+        changed = {key: value for key, value in before.items() if value != after.get(key)}
+        yield DetailsChange(row.at, names[row.user_id], row.reason, changed)
+
+
+def _flat(details: dict[str, Any]) -> dict[str, str]:
+    return {
+        key.replace("_", " "): ", ".join(value)
+        if isinstance(value, list)
+        else str("" if value is None else value)
+        for key, value in (details | details["background"]).items()
+        if key != "background"
+    }

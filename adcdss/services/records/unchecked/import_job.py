@@ -1,0 +1,40 @@
+"""Assessing imported patients in a worker, a few at a time, so that the clinic can go on writing."""
+
+import time
+from collections.abc import Callable
+from datetime import date
+
+from sqlmodel import Session
+
+from adcdss.models.method import Progress
+from adcdss.services.assessment.unchecked.assessing import reassess
+from adcdss.services.core import audit_chain
+from adcdss.services.core.store import Store
+from adcdss.services.governance.unchecked.live_models import warm_models
+from adcdss.services.records.visits import plan_review
+from db.learning import Job
+from db.records import Patient
+
+KIND = "assess"
+#: A turn ends with the patient during whom this time runs out.
+TURN_SECONDS = 0.15
+#: A writer in another process looks for SQLite's lock every tenth of a second.
+PAUSE_SECONDS = 0.11
+
+
+def run_assessing_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
+    """Each turn commits. If the job is stopped, importing the file again queues the patients who are left."""
+    patients, done = job.request["patients"], 0
+    warm_models(store)
+    while done < len(patients):
+        time.sleep(PAUSE_SECONDS if done else 0)
+        progress(done / len(patients), f"Assessed {done:,} of {len(patients):,} patients")
+        with store.writing() as session:
+            first, until = done, time.monotonic() + TURN_SECONDS
+            while done == first or (done < len(patients) and time.monotonic() < until):
+                patient = session.get_one(Patient, patients[done])
+                reassess(store, session, patient, date.min)
+                plan_review(session, patient)
+                done += 1
+            audit_chain.append(session, audit_chain.SYSTEM, "assessment.make", patients=patients[first:done])
+    return lambda session, job: f"Patients assessed: {len(patients):,}."

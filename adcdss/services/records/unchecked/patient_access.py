@@ -1,0 +1,47 @@
+"""The one way to a patient's rows: it applies the coordinator's limit and names the patient in the audit."""
+
+from sqlmodel import Session, col, select
+
+from adcdss.domain.clinic.patient import Background, PatientDetails, PatientView
+from adcdss.domain.errors import Denied
+from adcdss.domain.plain import from_plain
+from adcdss.services.core.operation import Operation
+from db.cases import Case
+from db.records import Patient, Visit
+
+
+def open_patient(op: Operation, patient_id: int) -> Patient:
+    patient = op.get(Patient, patient_id)
+    op.patients.add(patient.id)
+    if not op.user.sees_every_patient and open_case(op.session, patient.id) is None:
+        raise Denied("A coordinator may read a record only while the patient has an open case.")
+    return patient
+
+
+def open_visit(op: Operation, visit_id: int) -> tuple[Patient, Visit]:
+    visit = op.get(Visit, visit_id)
+    op.detail = f"visit {visit.id}"
+    return open_patient(op, visit.patient_id), visit
+
+
+def open_case(session: Session, patient_id: int) -> Case | None:
+    return session.exec(
+        select(Case).where(Case.patient_id == patient_id, col(Case.closed_at).is_(None))
+    ).first()
+
+
+def details_of(row: Patient) -> PatientDetails:
+    return PatientDetails(
+        row.number,
+        row.family_name,
+        row.given_name,
+        row.birth_date,
+        row.sex,
+        row.education_years,
+        from_plain(Background, row.background),
+        row.opted_out,
+    )
+
+
+def patient_view(row: Patient) -> PatientView:
+    return PatientView(row.id, details_of(row), row.revision, row.next_review)

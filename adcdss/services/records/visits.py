@@ -1,0 +1,156 @@
+"""Recording, correcting and voiding visits, and the clinician's opinion of each."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import date
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from adcdss.domain.clinic.entry import OpinionEntry, VisitEntry, checked_values
+from adcdss.domain.errors import Conflict, refuse
+from adcdss.domain.text import text_problems
+from adcdss.services.admin.measures import catalogue_in
+from adcdss.services.assessment.unchecked.assessing import latest_assessment, reassess
+from adcdss.services.core.operation import Context, Operation, writing
+from adcdss.services.records.unchecked.patient_access import details_of, open_patient, open_visit
+from adcdss.services.worklist.unchecked.flagging import review_source, set_reasons, visit_source
+from db.records import Opinion, Patient, Visit, VisitRevision, VisitValue
+
+_CHANGED = "Someone else changed this visit meanwhile. Nothing was saved: look at their change first."
+
+
+def record_visit(ctx: Context, patient_id: int, entry: VisitEntry) -> int:
+    """Store and assess a visit. The same entry twice, as from a double click, is one visit."""
+    with writing(ctx, "visit.record") as op:
+        patient = open_patient(op, patient_id)
+        values = checked_values(entry, details_of(patient), catalogue_in(op.session))
+        visit = visit_on(op.session, patient.id, entry.visit_date)
+        if visit is None:
+            visit = add_visit(op, patient, entry, values)
+            _follow_up(op, patient, entry.visit_date)
+        elif not _holds(op.session, visit, entry, values):
+            raise Conflict("This patient already has a visit on that date. Correct it to add these results.")
+        op.detail = f"visit {visit.id}"
+        return visit.id
+
+
+def correct_visit(ctx: Context, visit_id: int, revision: int, entry: VisitEntry, reason: str) -> None:
+    """`revision` is the one that the clinician was looking at. It is kept, with the reason."""
+    with writing(ctx, "visit.correct") as op:
+        patient, visit = open_visit(op, visit_id)
+        values = checked_values(entry, details_of(patient), catalogue_in(op.session))
+        if not visit.voided and _holds(op.session, visit, entry, values):
+            return
+        _check_editable(visit, revision, reason)
+        if visit_on(op.session, patient.id, entry.visit_date) not in (None, visit):
+            raise Conflict("This patient already has another visit on that date.")
+        since = min(visit.visit_date, entry.visit_date)
+        visit.visit_date, visit.revision = entry.visit_date, revision + 1
+        _add_revision(op, visit, entry.note, values, reason)
+        _follow_up(op, patient, since)
+
+
+def void_visit(ctx: Context, visit_id: int, revision: int, reason: str) -> None:
+    """The visit stays in the record, and counts for nothing."""
+    with writing(ctx, "visit.void") as op:
+        patient, visit = open_visit(op, visit_id)
+        _check_editable(visit, revision, reason)
+        note, values = _note(op.session, visit), values_of(op.session, visit)
+        visit.voided, visit.revision = True, revision + 1
+        _add_revision(op, visit, note, values, reason)
+        _follow_up(op, patient, visit.visit_date)
+        set_reasons(op.session, patient.id, visit_source(visit.id), [])
+
+
+def record_opinion(ctx: Context, visit_id: int, replaces: int | None, entry: OpinionEntry) -> None:
+    """`replaces` is the opinion that the clinician was looking at, if there was one. It is kept."""
+    with writing(ctx, "opinion.record") as op:
+        patient, visit = open_visit(op, visit_id)
+        refuse(entry.problems(visit.visit_date))
+        standing = latest_opinion(op.session, visit.id)
+        if standing and opinion_entry(standing) == entry:
+            return
+        if visit.voided or (standing and standing.id) != replaces:
+            raise Conflict(_CHANGED)
+        seen = latest_assessment(op.session, visit.id)
+        seen_id = seen.id if seen else None
+        op.add(Opinion(visit_id=visit.id, assessment_id=seen_id, user_id=op.user.id, **asdict(entry)))
+        _follow_up(op, patient, visit.visit_date)
+
+
+def visit_on(session: Session, patient_id: int, day: date) -> Visit | None:
+    same_day = select(Visit).where(Visit.patient_id == patient_id, Visit.visit_date == day)
+    return session.exec(same_day.where(~col(Visit.voided))).first()
+
+
+def add_visit(op: Operation, patient: Patient, entry: VisitEntry, values: Mapping[str, float]) -> Visit:
+    visit = op.add(Visit(patient_id=patient.id, visit_date=entry.visit_date))
+    _add_revision(op, visit, entry.note, values, "")
+    return visit
+
+
+def values_of(session: Session, visit: Visit) -> dict[str, float]:
+    pairs = select(VisitValue.measure, VisitValue.value).where(VisitValue.visit_id == visit.id)
+    return dict(session.exec(pairs.where(VisitValue.revision == visit.revision)).all())
+
+
+def latest_opinion(session: Session, visit_id: int) -> Opinion | None:
+    newest_first = select(Opinion).where(Opinion.visit_id == visit_id).order_by(col(Opinion.id).desc())
+    return session.exec(newest_first).first()
+
+
+def opinion_entry(row: Opinion) -> OpinionEntry:
+    return OpinionEntry(row.diagnosis, row.confidence, row.agrees, row.plan, row.next_review)
+
+
+def plan_review(session: Session, patient: Patient) -> None:
+    due = _review_due(session, patient)
+    if due != patient.next_review:
+        if patient.next_review:
+            set_reasons(session, patient.id, review_source(patient), [])
+        patient.next_review = patient.watched_review = due
+
+
+def _review_due(session: Session, patient: Patient) -> date | None:
+    """The date set last, unless a visit with a result or a diagnosis has met it.
+
+    A visit in the first half of the wait, as for a scan, does not meet it.
+    """
+    standing = select(Visit).where(Visit.patient_id == patient.id, ~col(Visit.voided))
+    seen = None
+    for visit in session.exec(standing.order_by(col(Visit.visit_date).desc())).all():
+        opinion = latest_opinion(session, visit.id)
+        if opinion and (due := opinion.next_review):
+            return None if seen and seen - visit.visit_date >= due - seen else due
+        if not seen and ((opinion and opinion.diagnosis) or values_of(session, visit)):
+            seen = visit.visit_date
+    return None
+
+
+def _follow_up(op: Operation, patient: Patient, since: date) -> None:
+    reassess(op.store, op.session, patient, since)
+    plan_review(op.session, patient)
+
+
+def _check_editable(visit: Visit, revision: int, reason: str) -> None:
+    if visit.voided or visit.revision != revision:
+        raise Conflict(_CHANGED)
+    refuse(text_problems("A reason", reason, required=True))
+
+
+def _note(session: Session, visit: Visit) -> str:
+    return session.get_one(VisitRevision, (visit.id, visit.revision)).note
+
+
+def _holds(session: Session, visit: Visit, entry: VisitEntry, values: Mapping[str, float]) -> bool:
+    stored = (visit.visit_date, _note(session, visit), values_of(session, visit))
+    return stored == (entry.visit_date, entry.note, values)
+
+
+def _add_revision(op: Operation, visit: Visit, note: str, values: Mapping[str, float], reason: str) -> None:
+    which: dict[str, Any] = {"visit_id": visit.id, "revision": visit.revision}
+    op.session.add(
+        VisitRevision(**which, visit_date=visit.visit_date, note=note, reason=reason, user_id=op.user.id)
+    )
+    op.session.add_all(VisitValue(**which, measure=key, value=value) for key, value in values.items())

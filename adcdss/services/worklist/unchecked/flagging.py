@@ -1,0 +1,137 @@
+"""Turning reasons into cases: one open case for a patient, and each reason raised once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from typing import cast
+
+from sqlmodel import Session, col, select
+
+from adcdss.domain.clinic.flags import DAYS_TO_ACT, Reason, Signals, Thresholds, reasons
+from adcdss.domain.plain import from_plain
+from adcdss.domain.text import day
+from adcdss.services.core import audit_chain
+from adcdss.services.core.store import Store
+from adcdss.services.core.stored_settings import load_setting
+from adcdss.services.governance.unchecked.live_models import reliable_change
+from adcdss.services.records.unchecked.patient_access import open_case
+from db.base import now
+from db.cases import Case, CaseEvent, CaseReason
+from db.records import Assessment, Patient
+
+
+def flag_visits(
+    store: Store, session: Session, patient: Patient, current: Sequence[Assessment], earlier: Sequence[int]
+) -> None:
+    """The current assessments, latest first, raise reasons. Earlier visits, by id, can only lose theirs."""
+    patient.signals = current[0].signals if current else {}
+    if not current:
+        return
+    thresholds, change = load_setting(session, Thresholds), reliable_change(store, session)
+
+    def found(signals: object) -> list[Reason]:
+        today = replace(from_plain(Signals, signals), has_dementia=patient.signals["has_dementia"])
+        return reasons(today, thresholds, change)
+
+    for assessment in current:
+        set_reasons(session, patient.id, visit_source(assessment.visit_id), found(assessment.signals))
+    case = open_case(session, patient.id) if earlier else None
+    standing = {(row.source, row.kind) for row in _standing(session, case)} if case else set()
+    for visit_id in earlier:
+        source = visit_source(visit_id)
+        if kinds := {kind for origin, kind in standing if origin == source}:
+            own = select(Assessment.signals).where(Assessment.visit_id == visit_id)
+            signals = session.exec(own.order_by(col(Assessment.id).desc())).first()
+            set_reasons(session, patient.id, source, [r for r in found(signals) if r.kind in kinds])
+
+
+def visit_source(visit_id: int) -> str:
+    return f"visit {visit_id}"
+
+
+def set_reasons(
+    session: Session, patient_id: int, source: str, found: Sequence[Reason], user_id: int | None = None
+) -> Case | None:
+    """Make these the reasons from this source. One that a closed case dealt with is not raised again."""
+    same_source = select(CaseReason).where(CaseReason.patient_id == patient_id, CaseReason.source == source)
+    known = {row.kind: row for row in session.exec(same_source)}
+    fresh = [reason for reason in found if reason.kind not in known or known[reason.kind].withdrawn]
+    case = open_case(session, patient_id) or _open(session, patient_id, fresh)
+    if case is None:
+        return None
+    texts = {reason.kind: reason.text for reason in found}
+    for row in known.values():
+        if row.case_id == case.id and not row.withdrawn:
+            row.text, row.withdrawn = texts.get(row.kind, row.text), row.kind not in texts
+            if row.withdrawn:
+                log_event(session, case, "reason withdrawn", row.text)
+    for reason in fresh:
+        row = known.get(reason.kind) or CaseReason(
+            case_id=case.id, patient_id=patient_id, kind=reason.kind, source=source, text=reason.text
+        )
+        row.case_id, row.text, row.withdrawn = case.id, reason.text, False
+        session.add(row)
+        log_event(session, case, "flagged", reason.text, user_id)
+        if reason.opens_case:
+            case.urgency, case.due_date = min(case.urgency, reason.urgency), min(case.due_date, _due(reason))
+    _close_if_groundless(session, case)
+    return case
+
+
+def log_event(session: Session, case: Case, action: str, note: str, user_id: int | None = None) -> None:
+    case.revision += 1
+    session.add(CaseEvent(case_id=case.id, action=action, note=note, user_id=user_id))
+
+
+def flag_overdue_reviews(store: Store, batch: int = 200) -> None:
+    """The job loop calls this regularly. Small batches keep other writers from waiting."""
+    while True:
+        with store.reading() as session:
+            cutoff = date.today() - timedelta(days=load_setting(session, Thresholds).review_grace_days)
+            overdue = select(Patient).where(col(Patient.watched_review) < cutoff).limit(batch)
+            if not session.exec(overdue).first():
+                return
+        with store.writing() as session:
+            patients = session.exec(overdue).all()
+            for patient in patients:
+                due = cast(date, patient.watched_review)
+                reason = Reason("review", f"The review was due on {day(due)}.")
+                set_reasons(session, patient.id, review_source(patient), [reason])
+                patient.watched_review = None
+            audit_chain.append(session, audit_chain.SYSTEM, "case.raise", patients=[p.id for p in patients])
+
+
+def review_source(patient: Patient) -> str:
+    return f"review {patient.next_review}"
+
+
+def _due(reason: Reason) -> date:
+    return date.today() + timedelta(days=DAYS_TO_ACT[reason.urgency])
+
+
+def _open(session: Session, patient_id: int, fresh: Sequence[Reason]) -> Case | None:
+    first = next((reason for reason in fresh if reason.opens_case), None)
+    if first is None:
+        return None
+    case = Case(patient_id=patient_id, urgency=first.urgency, due_date=_due(first))
+    session.add(case)
+    session.flush()
+    return case
+
+
+def _standing(session: Session, case: Case) -> Sequence[CaseReason]:
+    theirs = select(CaseReason).where(CaseReason.case_id == case.id)
+    return session.exec(theirs.where(~col(CaseReason.withdrawn))).all()
+
+
+def _close_if_groundless(session: Session, case: Case) -> None:
+    """A case that someone has begun to work is theirs to close."""
+    grounds = [Reason(row.kind, row.text) for row in _standing(session, case)]
+    worked = select(CaseEvent.id).where(CaseEvent.case_id == case.id, col(CaseEvent.user_id).is_not(None))
+    if session.exec(worked).first():
+        return
+    if urgencies := [reason.urgency for reason in grounds if reason.opens_case]:
+        case.urgency = min(urgencies)
+    else:
+        case.status, case.closed_at = "closed", now()
+        log_event(session, case, "close", "Its reasons no longer hold.")

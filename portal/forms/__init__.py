@@ -1,1 +1,0 @@
-"""The forms of a patient's record."""

@@ -1,0 +1,93 @@
+"""The patient and the visit on screen. The address holds their internal ids, and nothing about them."""
+
+from collections.abc import Iterable
+from datetime import date
+
+import streamlit as st
+
+from adcdss.domain.clinic.patient import PatientView
+from adcdss.domain.clinic.record import AssessmentView, Record, VisitView
+from adcdss.domain.text import day
+from adcdss.services.assessment.assessments import read_assessment
+from adcdss.services.records.record import read_record
+from portal.navigation import page
+from portal.record.drafts import clear_drafts
+from portal.session import context, user
+from portal.widgets import OPEN, line, list_row, nothing_yet, span
+
+
+def ids_in_address(name: str) -> list[int]:
+    texts = st.query_params.get(name, "").split(",")
+    return [int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 10]
+
+
+def id_in_address(name: str) -> int | None:
+    return next(iter(ids_in_address(name)), None)
+
+
+def open_record(title: str) -> Record:
+    """The chosen patient's record, under their banner. If nobody is chosen, ends the page under `title`."""
+    patient_id = id_in_address("patient") or st.session_state.get("patient")
+    if patient_id is None:
+        st.title(title, anchor=False)
+        nothing_yet(
+            "Choose a patient first.", page("patients" if user().may("patient.search") else "worklist")
+        )
+    record = read_record(context(), patient_id)
+    turn_to(patient_id)
+    if id_in_address("patient") is None:
+        st.query_params["patient"] = str(patient_id)
+    draw_banner(record.patient)
+    return record
+
+
+def turn_to(patient_id: int) -> None:
+    """Make this the patient whom the menu's Record and Assessment show."""
+    if patient_id != st.session_state.get("patient"):
+        st.session_state.update(patient=patient_id, visit=None)
+        clear_drafts()
+
+
+def identity_line(patient: PatientView, *tags: str) -> str:
+    details = patient.details
+    born = f"Born {day(details.birth_date)} ({int(details.age_on(date.today()))})"
+    return line(span(details.name, "strong"), span(details.number), span(born), *tags)
+
+
+def draw_banner(patient: PatientView) -> None:
+    st.container(key="banner").html(f'<div class="banner">{identity_line(patient)}</div>')
+
+
+def choose_visit(record: Record) -> VisitView:
+    """A list of the patient's visits, starting at the latest. Ends the page if there is none."""
+    visits = {visit.id: visit for visit in reversed(record.visits)}
+    if not visits:
+        nothing_yet("This patient has no visit yet. Record one to get an assessment.", page("record"))
+    asked = id_in_address("visit") or st.session_state.get("visit")
+    start = list(visits).index(asked) if asked in visits else 0
+    key = f"visit-{record.patient.id}-{asked}-{len(visits)}"
+    names = {visit_id: day(visit.current.visit_date) for visit_id, visit in visits.items()}
+    chosen = st.selectbox(
+        "Visit", names, start, names.__getitem__, key, on_change=_keep_visit, args=(key,), width=170
+    )
+    # Kept, so that a visit which someone else adds cannot take the place of the one being worked on.
+    st.session_state["visit"] = chosen
+    return visits[chosen]
+
+
+def _keep_visit(key: str) -> None:
+    st.query_params["visit"] = str(st.session_state[key])
+
+
+def open_assessment(visit: VisitView) -> AssessmentView:
+    """The visit's latest assessment. Ends the page if it has none."""
+    if not visit.assessments:
+        nothing_yet("This visit was imported and is waiting to be assessed. Look again in a moment.")
+    return read_assessment(context(), visit.assessments[-1].id)
+
+
+def draw_patients(patients: Iterable[PatientView], key: str) -> None:
+    for patient in patients:
+        review = [span(f"Review {day(patient.next_review)}", "quiet")] if patient.next_review else []
+        row = list_row(f"{key}-{patient.id}", identity_line(patient, *review))
+        row.page_link(page("record"), label="Open", icon=OPEN, query_params={"patient": str(patient.id)})

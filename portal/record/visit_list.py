@@ -1,0 +1,75 @@
+"""A patient's visits with their corrections, and the ways to correct or void one."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import streamlit as st
+
+from adcdss.domain.clinic.record import Record, Revision, VisitView
+from adcdss.domain.measures.catalogue import DIAGNOSES
+from adcdss.domain.text import day, moment
+from adcdss.services.records.visits import void_visit
+from portal.assessment.summary import results_line
+from portal.errors import attempt
+from portal.navigation import page
+from portal.record.drafts import Draft
+from portal.record.visit_form import draw_correction
+from portal.session import context, user
+from portal.widgets import done, line, list_row, notice, span, tag
+
+
+def draw_visits(record: Record) -> None:
+    if not record.all_visits:
+        notice("info", "There is no visit yet.")
+    for visit in reversed(record.all_visits):
+        row = list_row(f"visit-{visit.id}", _described(record, visit))
+        if visit.voided:
+            continue
+        where = {"patient": str(record.patient.id), "visit": str(visit.id)}
+        row.page_link(page("assessment"), label="Assessment", query_params=where)
+        if user().may("visit.correct"):
+            _offer_changes(
+                record, visit, row.toggle("Correct", **Draft(f"correction-{visit.id}").field("open"))
+            )
+
+
+def _offer_changes(record: Record, visit: VisitView, wanted: bool) -> None:
+    if not wanted:
+        return
+    with st.container(border=True):
+        draw_correction(record, visit)
+        with st.expander("Void this visit"):
+            draft = Draft(f"correction-{visit.id}")
+            reason = st.text_input("Why it was entered in error", **draft.field("void"))
+            if st.button("Void visit", key=draft.key("voiding")):
+                with attempt():
+                    void_visit(context(), visit.id, len(draft.begun_from(visit).revisions), reason)
+                    done("The visit is voided. It stays in the record and counts for nothing.")
+
+
+def _described(record: Record, visit: VisitView) -> str:
+    tags = [tag("Voided", "error")] * visit.voided
+    tags += [tag(DIAGNOSES[visit.diagnosis], "info")] if visit.diagnosis else []
+    heading = line(
+        span(day(visit.current.visit_date), "strong"), *tags, span(visit.revisions[0].who, "quiet")
+    )
+    notes = [visit.current.note, *_corrections(record, visit)]
+    results = results_line(visit.current.values, record.catalogue)
+    return heading + results + "".join(line(span(note, "quiet")) for note in notes if note)
+
+
+def _corrections(record: Record, visit: VisitView) -> Iterator[str]:
+    for before, after in pairwise(visit.revisions):
+        verb = "Voided" if visit.voided and after is visit.current else "Corrected"
+        was = "; ".join(_differences(record, before, after))
+        yield f"{verb} {moment(after.at)} by {after.who} ({after.reason}){was and f': {was}'}"
+
+
+def _differences(record: Record, before: Revision, after: Revision) -> Iterator[str]:
+    if before.visit_date != after.visit_date:
+        yield f"the date was {day(before.visit_date)}"
+    for key in before.values | after.values:
+        if (was := before.values.get(key)) != after.values.get(key):
+            yield f"{record.catalogue[key].label} was {'empty' if was is None else f'{was:.10g}'}"
+    if before.note != after.note:
+        yield f"the note was “{before.note}”"

@@ -1,0 +1,1 @@
+"""Uploading files: choosing them, matching their columns, and seeing what was read."""

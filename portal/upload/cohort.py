@@ -1,0 +1,121 @@
+"""Adding a cohort: files, their mapping, what was read or what is wrong, and saving."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
+
+import streamlit as st
+
+from adcdss.cohorts.reading.findings import can_be_blanked
+from adcdss.cohorts.reading.mapping import Mapping, parse_mapping
+from adcdss.cohorts.reading.reader import Reading
+from adcdss.cohorts.reading.survey import survey
+from adcdss.cohorts.writer import problems_csv
+from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.measure import Catalogue
+from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS
+from adcdss.services.governance.cohorts import check_upload, list_mappings, report_on, save_cohort
+from portal.errors import attempt
+from portal.session import context
+from portal.upload.cohort_profile import show_report
+from portal.upload.files import (
+    Upload,
+    choose_date_order,
+    choose_files,
+    clear_files,
+    kept,
+    on_screen,
+    show_problems,
+    show_remarks,
+)
+from portal.upload.mapping import mapping_in_use, match_columns
+from portal.widgets import done, line, notice, span, tag
+
+NAME = "cohort"
+PREVIEWED = 50
+
+
+def add_cohort(catalogue: Catalogue) -> None:
+    if not (chosen := choose_files(NAME, "The cohort's files, and its mapping (.toml) if it has one")):
+        return
+    upload = replace(chosen, sources=[s for s in chosen.sources if not s.name.lower().endswith(".toml")])
+    if not upload.sources:
+        notice("info", "That is a mapping. Add the files that it describes.")
+        return
+    left, right = st.columns(2)
+    with left:
+        base = _starting_mapping(chosen, upload, catalogue)
+    with right:
+        dates = choose_date_order(upload)
+    found = kept(NAME, "survey", (upload.token, base), partial(survey, upload.sources, catalogue, base))
+    matching = not isinstance(found, InvalidInput) and match_columns(upload, found, base, catalogue)
+    mapping = mapping_in_use(upload, base)
+    inputs, check = (
+        (upload.token, mapping, dates),
+        partial(check_upload, context(), upload.sources, mapping, dates),
+    )
+    read = kept(NAME, "reading", inputs, check)
+    if isinstance(read, InvalidInput):
+        show_problems(read.problems)
+        listed = problems_csv(map(on_screen, read.problems))
+        st.download_button("Download the problems", listed, "problems.csv", "text/csv")
+        consent = "Go on with these cells blank and these rows left out. The cohort will record it."
+        # Consent is to this list of problems, and lapses when the list changes.
+        if not (can_be_blanked(read) and st.checkbox(consent, key=f"blank-{hash(read.problems)}")):
+            return
+        read = kept(NAME, "blanked", inputs, partial(check, blank_bad_cells=True))
+    if isinstance(read, InvalidInput):
+        show_problems(read.problems)
+    elif not matching:
+        _preview(read, upload)
+
+
+def _starting_mapping(chosen: Upload, upload: Upload, catalogue: Catalogue) -> Mapping:
+    """An uploaded mapping, or a saved one if the admin picks it: like headers may hide other codes."""
+    if files := [source for source in chosen.sources if source not in upload.sources]:
+        if len(files) > 1:
+            raise InvalidInput("A cohort has one mapping. Remove the other .toml file.")
+        st.selectbox("Mapping", [files[0].name], disabled=True)
+        return parse_mapping(files[0].data, files[0].name)
+    found = kept(NAME, "headers", upload.token, partial(survey, upload.sources, catalogue, Mapping()))
+    headers = [] if isinstance(found, InvalidInput) else [column.header for column in found.columns]
+    saved = {name: mapping for name, mapping in list_mappings(context()).items() if mapping.fits(headers)}
+    hint = f"{len(saved)} saved for columns like these" if saved else "None saved for columns like these"
+    name = st.selectbox("Saved mapping", list(saved), None, placeholder=hint, disabled=not saved)
+    return saved[name] if name else Mapping()
+
+
+def _preview(read: Reading, upload: Upload) -> None:
+    st.divider()
+    synthetic = tag("Synthetic", "warning") if read.cohort.synthetic else ""
+    st.html(line(span("What was read", "title"), tag(read.layout, "info"), tag("Not saved yet"), synthetic))
+    show_remarks(read.remarks)
+    dates = {"visit_date": st.column_config.DateColumn(format="D MMM YYYY")}
+    first = read.cohort.visits.head(PREVIEWED)
+    height = 35 * min(len(first), 6) + 38
+    st.dataframe(
+        first, hide_index=True, column_config=dates, height=height, placeholder="–", alt="The first visits"
+    )
+    _save_form(read, upload)
+    report = kept(NAME, "report", read, partial(report_on, read.cohort))
+    if not isinstance(report, InvalidInput):
+        show_report(report, upload.token)
+
+
+def _save_form(read: Reading, upload: Upload) -> None:
+    has_csf = read.cohort.visits.filter(read.cohort.catalogue.csf_keys).notna().any(axis=None)
+    with st.form(f"save-{upload.token}"):
+        first, second, third = st.columns(3)
+        name = first.text_input("Cohort's name", PurePath(upload.sources[0].name).stem)
+        why = "Risks hold best in the setting where they were learnt."
+        setting = second.selectbox("Setting", SETTINGS, None, str.capitalize, help=why)
+        why = "Assays differ about twofold. A patient's CSF counts only if the clinic uses this same assay."
+        hint = "Not known" if has_csf else "No CSF in this cohort"
+        assay = third.selectbox(
+            "CSF assay", CSF_ASSAYS, None, help=why, placeholder=hint, disabled=not has_csf
+        )
+        if st.form_submit_button("Save cohort", type="primary"):
+            with attempt():
+                save_cohort(context(), read, name, setting or "", assay)
+                clear_files(NAME)
+                done(f"{name} is saved. Train on it under Models.")

@@ -1,0 +1,1 @@
+"""The parts of the Worklist, My cases and Meeting pages."""

@@ -1,0 +1,31 @@
+import json
+
+import altair as alt
+import pytest
+
+from adcdss.models.boundary.model import BoundaryModel
+from adcdss.models.method import Recipe
+from adcdss.reporting.charts.boundary import boundary_bar, boundary_plane, group_spreads, shortfall_bars
+from tests.models.severity.makes import decline
+
+
+@pytest.fixture(scope="module")
+def result():
+    cohort = decline(200, 0)
+    history = max((visits for _, visits in cohort.visits.groupby("person_id")), key=len)
+    return BoundaryModel.train(cohort, Recipe()).assess(history)
+
+
+def test_every_chart_is_valid_vega_lite_with_words_for_it(result):
+    charts = [draw(result, True) for draw in (boundary_bar, group_spreads, shortfall_bars)]
+    for chart in (*charts, boundary_plane(result.plane, True)):
+        alt.LayerChart.validate(json.loads(json.dumps(chart.vega_lite(), allow_nan=False)))
+        assert chart.alt.endswith(".")
+
+
+def test_the_patient_is_drawn_where_the_result_says(result):
+    assert boundary_bar(result, False).data["patient"][0]["at"] == result.bar
+    assert group_spreads(result, False).data["patient"] == [{"at": result.dtb}]
+    plane = boundary_plane(result.plane, False)
+    assert [(visit["x"], visit["y"]) for visit in plane.data["visits"]] == list(result.plane.visits)
+    assert plane.spec["encoding"]["x"]["title"] == result.plane.labels[0]

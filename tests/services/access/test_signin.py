@@ -1,0 +1,168 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from adcdss.domain.errors import Denied, InvalidInput
+from adcdss.services.access import signin, users
+from adcdss.services.admin import settings
+from adcdss.services.admin.audit import AuditQuery, search_audit
+from adcdss.services.records.patients import search_patients
+from tests.accounts import OTHER_PASSWORD, PASSWORD, add_account, audited, code_of, holder, let_pass, who
+from tests.databases import contents, execute
+
+HERE = "desk 1"
+
+
+@pytest.fixture
+def store(clinic, quick_hashes):
+    add_account(clinic.store)
+    return clinic.store
+
+
+def sign_in(store, password=PASSWORD, username="ada"):
+    return holder(store, signin.sign_in(store, username, password, HERE))
+
+
+def enrol(ctx):
+    key = signin.offer_second_factor(ctx).key
+    return key, holder(ctx.store, signin.enrol_second_factor(ctx, PASSWORD, code_of(key), HERE))
+
+
+def test_each_sign_in_gives_a_new_token_and_no_secret_is_stored(store):
+    tokens = {signin.sign_in(store, " Ada ", PASSWORD, HERE) for _ in range(2)}
+    with pytest.raises(Denied):
+        sign_in(store, username=PASSWORD)
+    assert [(len(token), who(holder(store, token)).username) for token in tokens] == [(43, "ada")] * 2
+    assert not any(secret in str(contents(store)) for secret in (*tokens, PASSWORD))
+
+
+def test_every_failure_reads_the_same(clinic, store):
+    users.change_user(clinic.admin, add_account(store, "gone"), ["clinician"], active=False)
+    tries = [("ada", OTHER_PASSWORD), ("ada", ""), ("ada", "x" * 5000), ("ada", "\0"), ("gone", PASSWORD)]
+    for username, password in [*tries, ("nobody", PASSWORD), ("a\0", PASSWORD), ("admin", "")]:
+        with pytest.raises(Denied, match=r"^The user name or password is wrong\.$"):
+            sign_in(store, password, username)
+
+
+def test_signing_in_and_out_and_failing_to_are_audited_with_the_address(clinic, store):
+    with pytest.raises(Denied):
+        sign_in(store, OTHER_PASSWORD)
+    signin.sign_out(sign_in(store))
+    lines = search_audit(clinic.admin, AuditQuery(username="ada"))[::-1]
+    assert [(line.action, line.outcome, line.detail) for line in lines] == [
+        ("session.sign_in", "denied", "from desk 1"),
+        ("session.sign_in", "done", "from desk 1"),
+        ("session.sign_out", "done", ""),
+    ]
+    assert {line.at.utcoffset() for line in lines} == {timedelta()}
+
+
+def test_signing_out_ends_that_session_alone(store):
+    one, other = sign_in(store), sign_in(store)
+    signin.sign_out(one)
+    assert who(one) is None and who(other)
+
+
+def test_a_session_ends_after_30_idle_minutes_and_polling_is_not_activity(store):
+    busy, polling = sign_in(store), sign_in(store)
+    let_pass(store, timedelta(minutes=29))
+    assert who(busy, activity=True) and who(polling)
+    let_pass(store, timedelta(minutes=2))
+    assert who(busy) and who(polling, activity=True) is None
+
+
+def test_a_busy_session_ends_after_12_hours(store):
+    ctx = sign_in(store)
+    for _ in range(28):
+        let_pass(store, timedelta(minutes=25))
+        assert who(ctx, activity=True)
+    let_pass(store, timedelta(minutes=25))
+    assert who(ctx, activity=True) is None
+
+
+def test_a_first_password_must_be_changed_before_anything_else(clinic, store):
+    first = users.create_user(clinic.admin, "new", "Test user", ["clinician"])
+    ctx = sign_in(store, first, "new")
+    with pytest.raises(Denied):
+        search_patients(ctx, "")
+    with pytest.raises(Denied):
+        signin.offer_second_factor(ctx)
+    with pytest.raises(InvalidInput, match="differs"):
+        signin.change_password(ctx, first, first, HERE)
+    assert search_patients(holder(store, signin.change_password(ctx, first, PASSWORD, HERE)), "") == []
+    with pytest.raises(Denied):
+        sign_in(store, first, "new")
+
+
+def test_a_chosen_password_does_not_expire(store):
+    execute(store, "UPDATE user_account SET created_at = '2001-01-01 00:00:00'")
+    assert who(sign_in(store)).pending is None
+
+
+def test_changing_a_password_needs_the_present_one_and_ends_every_other_session(clinic, store):
+    here, elsewhere = sign_in(store), sign_in(store)
+    with pytest.raises(Denied, match="present password"):
+        signin.change_password(here, "not it", OTHER_PASSWORD, HERE)
+    settings.change_clinic(
+        clinic.admin, replace(settings.clinic_of(store), name="Thistledown Wharf Infirmary")
+    )
+    for guessable in ("lovelacelovelace", "Thistledown Wharf Infirmary 1"):
+        with pytest.raises(InvalidInput, match="mostly your name"):
+            signin.change_password(here, PASSWORD, guessable, HERE)
+    renewed = holder(store, signin.change_password(here, PASSWORD, OTHER_PASSWORD, HERE))
+    assert who(here) is None and who(elsewhere) is None
+    assert who(renewed) and who(sign_in(store, OTHER_PASSWORD))
+
+
+def test_enrolling_needs_the_password_and_a_code_and_ends_every_other_session(store):
+    here, elsewhere = sign_in(store), sign_in(store)
+    key = signin.offer_second_factor(here).key
+    assert len(key.replace(" ", "")) == 32 and key != signin.offer_second_factor(elsewhere).key
+    for password, code in ((OTHER_PASSWORD, code_of(key)), (PASSWORD, code_of(key, 5))):
+        with pytest.raises(Denied):
+            signin.enrol_second_factor(here, password, code, HERE)
+    assert who(enrol(here)[1]).pending is None
+    assert who(elsewhere) is None
+
+
+def test_with_a_second_factor_the_password_alone_gives_nothing(store):
+    key, _ = enrol(sign_in(store))
+    ctx = sign_in(store)
+    for attempt in (
+        lambda: search_patients(ctx, ""),
+        lambda: signin.offer_second_factor(ctx),
+        lambda: signin.change_password(ctx, PASSWORD, OTHER_PASSWORD, HERE),
+        *(lambda code=code: signin.confirm_code(ctx, code, HERE) for code in ("", "abcdef", "١٢٣٤٥٦")),
+    ):
+        with pytest.raises(Denied):
+            attempt()
+    assert search_patients(holder(store, signin.confirm_code(ctx, code_of(key, 1), HERE)), "") == []
+    assert who(ctx) is None
+
+
+def test_a_code_works_once_and_only_near_its_time(store):
+    key, _ = enrol(sign_in(store))
+    code = code_of(key, 1)
+    signin.confirm_code(sign_in(store), code, HERE)
+    for refused in (code, code_of(key, -2), code_of(key, 3)):
+        with pytest.raises(Denied, match="wrong or was already used"):
+            signin.confirm_code(sign_in(store), refused, HERE)
+
+
+def test_signing_in_again_gives_no_more_guesses_at_the_code(store):
+    key, _ = enrol(sign_in(store))
+    for _ in range(5):
+        with pytest.raises(Denied, match="wrong"):
+            signin.confirm_code(sign_in(store), code_of(key, 9), HERE)
+    with pytest.raises(Denied, match="Too many"):
+        signin.confirm_code(sign_in(store), code_of(key, 1), "desk 2")
+    assert audited(store)[-1] == ("ada", "session.code", "throttled")
+
+
+def test_an_admin_can_require_a_second_factor_of_open_sessions_too(clinic, store):
+    ctx = sign_in(store)
+    settings.change_clinic(clinic.admin, replace(settings.clinic_of(store), require_second_factor=True))
+    with pytest.raises(Denied):
+        search_patients(ctx, "")
+    assert search_patients(enrol(ctx)[1], "") == []

@@ -1,0 +1,57 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from adcdss.domain.errors import Denied
+from adcdss.services.access.signin import sign_in
+from tests.accounts import PASSWORD, add_account, audited, let_pass
+
+
+@pytest.fixture
+def attempt(clinic, quick_hashes):
+    add_account(clinic.store)
+
+    def outcome(password="a wrong guess", address="desk 1", username="ada"):
+        try:
+            sign_in(clinic.store, username, password, address)
+        except Denied as refusal:
+            return "wait" if "Too many" in str(refusal) else "wrong"
+        return "in"
+
+    return outcome
+
+
+@pytest.mark.parametrize("username", ["ada", "nobody"])
+def test_after_five_failures_each_guess_waits_twice_as_long(clinic, attempt, username):
+    assert [attempt(username=username) for _ in range(6)] == ["wrong"] * 5 + ["wait"]
+    assert attempt(PASSWORD, username=username) == "wait"
+    assert audited(clinic.store)[-1][1:] == ("session.sign_in", "throttled")
+    outcomes = []
+    for _ in range(3):
+        let_pass(clinic.store, timedelta(seconds=31))
+        outcomes.append(attempt(username=username))
+    assert outcomes == ["wrong", "wait", "wrong"]
+
+
+def test_guesses_made_at_once_gain_nothing(attempt):
+    with ThreadPoolExecutor(12) as pool:
+        assert Counter(pool.map(lambda _: attempt(), range(12))) == {"wrong": 5, "wait": 7}
+
+
+def test_one_address_cannot_lock_the_owner_out_elsewhere(clinic, attempt):
+    for wait in [0] * 5 + [0.5, 1, 2, 4, 8] + [15] * 15:
+        let_pass(clinic.store, timedelta(minutes=wait))
+        assert attempt() == "wrong"
+    assert attempt(PASSWORD, "desk 2") == "in"
+
+
+def test_guesses_from_many_addresses_or_at_many_accounts_are_limited(attempt):
+    assert [attempt(address=f"desk {n}") for n in range(21)] == ["wrong"] * 20 + ["wait"]
+    assert [attempt(address="hall", username=f"user{n}") for n in range(51)] == ["wrong"] * 50 + ["wait"]
+
+
+def test_slips_at_a_shared_address_do_not_add_up(attempt):
+    for _ in range(13):
+        assert [*(attempt() for _ in range(4)), attempt(PASSWORD)] == ["wrong"] * 4 + ["in"]

@@ -1,0 +1,9 @@
+from adcdss.domain.measures.measure import Measure
+
+
+def read_catalogue(clinic):
+    return ("clinician coordinator admin",)
+
+
+def define_measure(clinic):
+    return "admin", Measure("ace3", "ACE-III", "cognitive", "lower", 0, 100)

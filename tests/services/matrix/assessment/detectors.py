@@ -1,0 +1,5 @@
+from tests.services.matrix.assessment.assessments import flagged_assessment
+
+
+def compare_detector(clinic):
+    return "clinician coordinator", flagged_assessment(clinic), "kmeans", ["cognitive"]

@@ -1,0 +1,42 @@
+from adcdss.domain.modelling.protocols import ClinicCosts, Request, Terms
+from adcdss.services.assessment import protocols
+
+
+def read_planning(clinic):
+    return ("clinician",)
+
+
+def propose_protocol(clinic):
+    return "clinician", Request()
+
+
+def compare_routes(clinic):
+    return "clinician", Request()
+
+
+def plan_schedule(clinic):
+    return "clinician", Terms()
+
+
+def save_costs(clinic):
+    return "clinician", ClinicCosts({"mmse": 480})
+
+
+def save_protocol(clinic):
+    return "clinician", "Ten minutes", Request()
+
+
+def retire_protocol(clinic):
+    return "clinician", protocols.save_protocol(clinic.clinician, "Ten minutes", Request())
+
+
+def list_protocols(clinic):
+    return ("clinician",)
+
+
+def next_test_for(clinic):
+    return "clinician", clinic.patient(), {"mmse": 28}
+
+
+def next_test_after(clinic):
+    return "clinician", clinic.visit(clinic.patient(), {"mmse": 28})

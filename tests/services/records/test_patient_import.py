@@ -1,0 +1,130 @@
+from datetime import date
+
+import pytest
+from sqlmodel import select
+
+from adcdss.domain.clinic.entry import VisitEntry
+from adcdss.domain.errors import Conflict, InvalidInput
+from adcdss.services.core.audit_chain import first_break
+from adcdss.services.jobs.progress import cancel_job
+from adcdss.services.records import patient_import
+from adcdss.services.records.patient_import import import_patients, import_progress, preview_import
+from adcdss.services.records.patients import search_patients
+from adcdss.services.records.unchecked import import_job
+from adcdss.services.records.visits import correct_visit, values_of, void_visit
+from db.access import AuditEvent
+from db.cases import Case
+from db.records import Assessment, Finding, Opinion, Patient, Visit, VisitValue
+from tests.cohorts.reading.sources import files
+
+HEADER = "Patient ID;Surname;First name;DOB;Sex;Visit date;MMSE;Diagnosis\n"
+ROWS = (
+    "007;Example;Ada;18.03.1944;F;20.01.2022;29;Normal\n"
+    "007;Example;Ada;18.03.1944;F;25.01.2023;19;MCI\n"
+    "012;=Sample;Bo;02.05.1950;M;;;\n"
+)
+FILE = files(HEADER + ROWS)
+
+
+def stored(clinic):
+    return [len(clinic.rows(table)) for table in (Patient, Visit, VisitValue, Opinion)]
+
+
+def test_a_preview_stores_nothing(clinic):
+    view = preview_import(clinic.clinician, FILE)
+    assert (view.new_patients, view.new_visits, stored(clinic)) == (2, 2, [0] * 4)
+
+
+def test_imported_patients_are_found_audited_assessed_and_flagged(clinic):
+    import_patients(clinic.clinician, FILE)
+    [found] = search_patients(clinic.clinician, "exam ada")
+    assert (found.details.number, found.details.birth_date) == ("007", date(1944, 3, 18))
+    assert import_progress(clinic.clinician).unfinished
+    clinic.finish_jobs()
+    assert import_progress(clinic.clinician).status == "done"
+    assert [len(clinic.rows(table)) for table in (Assessment, Case)] == [2, 1]
+    with clinic.store.reading() as session:
+        assert [values_of(session, visit) for visit in session.exec(select(Visit))] == [
+            {"mmse": 29},
+            {"mmse": 19},
+        ]
+        audited = session.exec(select(AuditEvent.patient_id).where(AuditEvent.action == "patient.import"))
+        assert set(audited) == {None, 1, 2}
+    assert first_break(clinic.store) is None
+
+
+def test_twice_is_harmless_even_after_a_correction_or_a_voiding(clinic):
+    import_patients(clinic.clinician, FILE)
+    correct_visit(clinic.clinician, 1, 1, VisitEntry(date(2022, 1, 21), {"mmse": 28}), "Typo")
+    void_visit(clinic.clinician, 2, 1, "Wrong patient")
+    before, view = stored(clinic), import_patients(clinic.clinician, FILE)
+    assert (view.new_patients, view.new_visits, view.skipped_visits, stored(clinic)) == (0, 0, 2, before)
+
+
+def test_registered_patients_need_only_their_number(clinic):
+    import_patients(clinic.clinician, FILE)
+    import_patients(clinic.clinician, files("MRN,Date,MoCA\n012,2024-01-01,22"))
+    assert stored(clinic) == [2, 3, 3, 2]
+
+
+def test_a_table_of_patients_and_one_of_visits(clinic):
+    people = 'id,Name,DOB\n1,"Example, Ada",1944-03-18\n2,Bo van Sample,1950-05-02'
+    view = import_patients(clinic.clinician, files(people, "id,date,moca\n1,2024-01-01,22"))
+    found = [(p.details.family_name, p.details.given_name, len(p.visits)) for p in view.patients]
+    assert found == [("Example", "Ada", 1), ("Bo van Sample", "", 0)]
+
+
+@pytest.mark.parametrize(
+    ("row", "why"),
+    [
+        ("007;Other;Cy;18.03.1944;F;25.01.2024;19;", "another name"),
+        ("007;Example;Ada;19.03.1944;F;25.01.2024;19;", "another date of birth"),
+        ("007;;;;;25.01.2023;20;", "other results"),
+        ("007;;;;;25.01.2023;19;dementia", "other results"),
+        ("7;Example;Ada;18.03.1944;F;25.01.2023;19;", "007 has the same name"),
+        ("020;Other;Cy;;;25.01.2023;19;", "needs a date of birth"),
+        ("020;Other;Cy;18.03.1944;;;19;", "no visit date"),
+        ("020;Other;Cy;18.03.1944;;25.01.2099;19;", "future|works out"),
+        ("020;Other;Cy;18.03.1944;;25.01.2023;31;", "31 is not possible"),
+        ("030;Other;Cy;13.01.1950;;25.01.2024;19;", "another name"),
+    ],
+)
+def test_one_problem_stops_the_whole_import(clinic, row, why):
+    import_patients(clinic.clinician, FILE)
+    before = stored(clinic)
+    with pytest.raises(InvalidInput, match=f"row 3.*({why})"):
+        import_patients(clinic.clinician, files(f"{HEADER}030;Fine;Di;13.01.1950;F;20.01.2022;29;\n{row}"))
+    assert stored(clinic) == before
+
+
+def test_row_numbers_never_become_record_numbers(clinic):
+    with pytest.raises(InvalidInput, match="record number"):
+        preview_import(clinic.clinician, files("Surname,DOB\nExample,1944-03-18"))
+
+
+def test_of_two_imports_at_once_one_is_stored(clinic, monkeypatch):
+    def after_another_import(ctx, action):
+        monkeypatch.undo()
+        import_patients(ctx, FILE)
+        return patient_import.writing(ctx, action)
+
+    monkeypatch.setattr(patient_import, "writing", after_another_import)
+    with pytest.raises(Conflict):
+        import_patients(clinic.clinician, FILE)
+    assert stored(clinic) == [2, 2, 2, 2]
+
+
+def test_importing_again_finishes_assessing_that_was_stopped(clinic):
+    import_patients(clinic.clinician, FILE)
+    cancel_job(clinic.admin, import_progress(clinic.clinician).id)
+    import_patients(clinic.clinician, FILE)
+    clinic.finish_jobs()
+    assert len(clinic.rows(Assessment)) == 2
+
+
+def test_the_live_models_assess_imported_visits_a_patient_at_a_time(trained_clinic, monkeypatch):
+    monkeypatch.setattr(import_job, "TURN_SECONDS", 0)
+    import_patients(trained_clinic.clinician, files(HEADER + ROWS.replace(";;;", ";20.01.2022;25;")))
+    trained_clinic.finish_jobs()
+    severities = [row.result["estimate"] for row in trained_clinic.rows(Finding) if row.method == "severity"]
+    assert severities[0] < severities[2] < severities[1]
