@@ -98,7 +98,7 @@ def _add_cases(clinic: Clinic, patients: int) -> None:
         for due in [date.today().toordinal() + number % 50 - 10]
     ]
     reason = {"kind": "concern", "source": "benchmark", "text": "A synthetic concern."}
-    with clinic.store.writing() as session:
+    with clinic.store.write_transaction() as session:
         session.connection().execute(insert(Case), cases)
         reasons = [reason | {"case_id": case["id"], "patient_id": case["patient_id"]} for case in cases]
         session.connection().execute(insert(CaseReason), reasons)

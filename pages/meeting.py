@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from adcdss.domain.clinic.cases import CaseFilter, CaseView, Step
+from adcdss.domain.clinic.cases import CaseFilter, CaseStep, CaseView
 from adcdss.domain.clinic.record import Record
 from adcdss.domain.clinic.summary import missing_tests
 from adcdss.domain.clinic.timeline import latest_change, score_series
@@ -82,7 +82,7 @@ def draw_decision(case: CaseView, decided: list[str]) -> None:
     for decision in decided:
         notice("success", decision)
     decision = st.text_area("The meeting's decision", height=80, **draft.field("text"))
-    take_step(case, draft, "Record decision", Step("decide", decision))
+    take_step(case, draft, "Record decision", CaseStep("decide", decision))
 
 
 place = resume()

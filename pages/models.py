@@ -8,7 +8,7 @@ from adcdss.domain.modelling.methods import METHODS
 from adcdss.services.governance.cohorts import list_cohorts
 from adcdss.services.governance.unchecked.clinic_cohort import count_confirmed
 from adcdss.services.governance.unchecked.training_data import is_assembled
-from adcdss.services.governance.versions import read_standing
+from adcdss.services.governance.versions import read_live_status
 from adcdss.services.jobs.progress import list_jobs
 from portal.governance.progress import draw_ending, draw_history, draw_progress
 from portal.governance.studies import draw_studies
@@ -72,7 +72,7 @@ cohorts = {
     cohort.id: cohort.name for cohort in list_cohorts(context()) if not is_assembled(cohort.provenance)
 }
 # Jobs first: one that ends in between is then still watched, and its versions are not missed.
-jobs, standing, confirmed = list_jobs(context()), read_standing(context()), count_confirmed(context())
+jobs, standing, confirmed = list_jobs(context()), read_live_status(context()), count_confirmed(context())
 if any(state.live for state in standing.values()):
     draw_standing()
 else:

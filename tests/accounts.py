@@ -17,7 +17,7 @@ _CLOCKS = {LoginSession: ("created_at", "active_at"), Throttle: ("last_at",)}
 
 def add_account(store, username="ada", roles=("clinician",)):
     """A user who has chosen PASSWORD. Returns their id."""
-    with store.writing() as session:
+    with store.write_transaction() as session:
         user = users.add_user(session, username, "Test Lovelace", roles, hash_password(PASSWORD))
         user.must_change_password = False
         return user.id
@@ -37,13 +37,13 @@ def code_of(key, steps_ahead=0):
 
 def let_pass(store, span):
     """Moves the sessions and the counts of guesses into the past."""
-    with store.writing() as session:
+    with store.write_transaction() as session:
         for table, columns in _CLOCKS.items():
             for row in session.exec(select(table)).all():
                 row.sqlmodel_update({column: getattr(row, column) - span for column in columns})
 
 
 def audited(store, since=0):
-    with store.reading() as session:
+    with store.read_transaction() as session:
         rows = session.exec(select(AuditEvent).where(AuditEvent.id > since).order_by(AuditEvent.id))
         return [(row.username, row.action, row.outcome) for row in rows]

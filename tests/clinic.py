@@ -51,7 +51,7 @@ class Clinic:
 
     def token(self, username, roles=None):
         """A new session's cookie for this user, who is created, with no password, if need be."""
-        with self.store.writing() as session:
+        with self.store.write_transaction() as session:
             user = session.exec(select(User).where(User.username == username)).first()
             if user is None:
                 user = users.add_user(session, username, f"Test {username}", roles or [username], "")
@@ -72,8 +72,8 @@ class Clinic:
 
     def cohort(self, table=None, name="Synthetic test cohort", setting="memory clinic", csf_assay=None):
         table = synthesise(300, seed=11).visits if table is None else table
-        reading = cohorts.check_upload(self.admin, [Source("cohort.csv", to_csv(table).encode())])
-        return cohorts.save_cohort(self.admin, reading, name, setting, csf_assay)
+        parsed = cohorts.check_upload(self.admin, [Source("cohort.csv", to_csv(table).encode())])
+        return cohorts.save_cohort(self.admin, parsed, name, setting, csf_assay)
 
     def finish_jobs(self):
         """In this process, where a portal would use a worker."""
@@ -92,5 +92,5 @@ class Clinic:
         return newest
 
     def rows(self, table):
-        with self.store.reading() as session:
+        with self.store.read_transaction() as session:
             return session.exec(select(table)).all()

@@ -78,11 +78,11 @@ def job(clinic, job_id):
 
 
 def live(clinic, method="severity"):
-    return versions.read_standing(clinic.admin)[method].live
+    return versions.read_live_status(clinic.admin)[method].live
 
 
 def trained_on(clinic, version):
-    with clinic.store.reading() as session:
+    with clinic.store.read_transaction() as session:
         cohort_id = session.get_one(ModelVersion, version.id).cohort_id
         return load_cohort(session, session.get_one(StoredCohort, cohort_id)).visits
 

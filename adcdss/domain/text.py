@@ -22,10 +22,10 @@ def text_problems(label: str, text: str, limit: int = LINE, required: bool = Fal
         yield Problem(f"{label} holds a control character.")
 
 
-def fold(text: str) -> str:
+def match_key(text: str) -> str:
     """Letters and digits alone, without case or accents, for matching.
 
-    >>> fold("O’Néill-Ström")
+    >>> match_key("O’Néill-Ström")
     'oneillstrom'
     """
     letters = unicodedata.normalize("NFKD", text).casefold().translate(_STROKED)

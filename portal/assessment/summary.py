@@ -3,7 +3,14 @@
 import streamlit as st
 
 from adcdss.domain.clinic.record import AssessmentView, VisitView
-from adcdss.domain.clinic.summary import CONCERNING, REASSURING, UNCLEAR, Statement, readings, summarise
+from adcdss.domain.clinic.summary import (
+    CONCERNING,
+    REASSURING,
+    UNCLEAR,
+    Statement,
+    scores_in_words,
+    summarise,
+)
 from adcdss.domain.measures.measure import Catalogue
 from adcdss.domain.modelling.methods import METHODS
 from portal.assessment.findings import draw_cautions
@@ -34,7 +41,9 @@ def draw_statements(assessment: AssessmentView) -> None:
 
 
 def results_line(values: dict[str, float], catalogue: Catalogue) -> str:
-    return line(*(tag(text, "warning" if past else "neutral") for text, past in readings(values, catalogue)))
+    return line(
+        *(tag(text, "warning" if past else "neutral") for text, past in scores_in_words(values, catalogue))
+    )
 
 
 def draw_results(visit: VisitView, catalogue: Catalogue) -> None:

@@ -29,10 +29,10 @@ def _read(paths: Sequence[Path], mapping: Path | None, dates: Any) -> "Cohort":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from adcdss.cohorts.reading.reader import read_paths
 
-    reading = read_paths(paths, mapping, dates)
-    for text in reading.remarks:
+    parsed = read_paths(paths, mapping, dates)
+    for text in parsed.remarks:
         remark(text)
-    return reading.cohort
+    return parsed.cohort
 
 
 def _reference(path: Path, mapping: Path | None, dates: str | None) -> "Cohort":

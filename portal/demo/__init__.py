@@ -55,10 +55,10 @@ def _fill(store: Store, progress: Progress) -> None:
 
 def _train(admin: Context, progress: Progress) -> None:
     file = Source("synthetic.csv", to_csv(synthesise(PEOPLE, seed=1).visits).encode())
-    reading = cohorts.check_upload(admin, [file])
+    parsed = cohorts.check_upload(admin, [file])
     kind = DEMO_CLINIC.setting, DEMO_CLINIC.csf_assay
     job = jobs.start_training(
-        admin, cohorts.save_cohort(admin, reading, "Synthetic demo cohort", *kind), [*METHODS]
+        admin, cohorts.save_cohort(admin, parsed, "Synthetic demo cohort", *kind), [*METHODS]
     )
     claim_job(admin.store)
     run_job(admin.store, job, progress)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from adcdss.domain.clinic.cases import CaseFilter, Step
+from adcdss.domain.clinic.cases import CaseFilter, CaseStep
 from adcdss.domain.clinic.documents import LetterText
 from adcdss.domain.clinic.entry import OpinionEntry, VisitEntry
 from adcdss.domain.clinic.patient import Background, PatientDetails
@@ -17,7 +17,7 @@ from adcdss.services.worklist.cases import list_cases, raise_concern, work_case
 
 
 @dataclass(frozen=True)
-class Seen:
+class Visit:
     days_ago: int
     values: Mapping[str, float]
     diagnosis: str | None = None
@@ -33,7 +33,7 @@ class Seen:
 class Story:
     age: int
     sex: str
-    visits: tuple[Seen, ...]
+    visits: tuple[Visit, ...]
     background: Background = field(default_factory=Background)
 
 
@@ -49,35 +49,35 @@ _LETTER = LetterText(
 _BIOMARKERS = {"apoe4": 1, "hippocampus": 5900, "icv": 1_480_000, "csf_abeta42": 690, "csf_ptau": 34}
 STORIES = {
     "Meeting": Story(79, "male", (
-        Seen(400, {"mmse": 27, "moca": 23, "faq": 3, "lm_delayed": 5}, "mci", "Review in a year."),
-        Seen(20, {"mmse": 25, "moca": 21, "faq": 8, "adas13": 21, "lm_delayed": 2, "hippocampus": 5600}),
+        Visit(400, {"mmse": 27, "moca": 23, "faq": 3, "lm_delayed": 5}, "mci", "Review in a year."),
+        Visit(20, {"mmse": 25, "moca": 21, "faq": 8, "adas13": 21, "lm_delayed": 2, "hippocampus": 5600}),
     )),
     "Closed Case": Story(83, "female", (
-        Seen(60, {"mmse": 19, "moca": 13, "faq": 20}, "dementia", "Post-diagnostic support offered."),
+        Visit(60, {"mmse": 19, "moca": 13, "faq": 20}, "dementia", "Post-diagnostic support offered."),
     )),
     "Overdue Review": Story(71, "male", (
-        Seen(430, {"mmse": 29, "moca": 26, "faq": 1}, "scd", "Review in a year."),
+        Visit(430, {"mmse": 29, "moca": 26, "faq": 1}, "scd", "Review in a year."),
     )),
-    "Concern": Story(68, "female", (Seen(9, {"moca": 27, "faq": 0, "gds15": 9}),),
+    "Concern": Story(68, "female", (Visit(9, {"moca": 27, "faq": 0, "gds15": 9}),),
                      Background(psychiatric="Depression since a bereavement.", confounders=("mood",))),
     "Corrected Typo": Story(74, "male", (
-        Seen(200, {"moca": 9}), Seen(14, {"moca": 12, "mmse": 29, "faq": 0}),
+        Visit(200, {"moca": 9}), Visit(14, {"moca": 12, "mmse": 29, "faq": 0}),
     )),
-    "Methods Disagree": Story(62, "female", (Seen(5, {"mmse": 30, "moca": 27, "faq": 0, "lm_delayed": 2}),)),
+    "Methods Disagree": Story(62, "female", (Visit(5, {"mmse": 30, "moca": 27, "faq": 0, "lm_delayed": 2}),)),
     "Clinician Disagrees": Story(73, "male", (
-        Seen(7, {"mmse": 23, "moca": 19, "faq": 2, "lm_delayed": 3}, "scd",
+        Visit(7, {"mmse": 23, "moca": 19, "faq": 2, "lm_delayed": 3}, "scd",
              "Audiology first. Repeat the tests with hearing aids.", agrees=False),
     ), Background(medical="Hearing loss in both ears.", informant="Wife.", gp=_GP, confounders=("hearing",))),
     "Healthy": Story(69, "female", (
-        Seen(380, {"mmse": 30, "moca": 28, "faq": 0, "adas13": 6}, "cn", "Reassured. Review in a year."),
-        Seen(12, {"mmse": 29, "moca": 28, "faq": 0, "adas13": 5}, "cn", "No concern."),
+        Visit(380, {"mmse": 30, "moca": 28, "faq": 0, "adas13": 6}, "cn", "Reassured. Review in a year."),
+        Visit(12, {"mmse": 29, "moca": 28, "faq": 0, "adas13": 5}, "cn", "No concern."),
     )),
-    "Referral": Story(77, "male", (Seen(1, {"moca": 15, "faq": 17}),)),
+    "Referral": Story(77, "male", (Visit(1, {"moca": 15, "faq": 17}),)),
     "Decline": Story(76, "female", (
-        Seen(1110, {"mmse": 29, "moca": 27, "faq": 0, "adas13": 10, "lm_delayed": 10}, "scd"),
-        Seen(735, {"mmse": 28, "moca": 25, "faq": 1, "adas13": 13, "lm_delayed": 7}, "mci"),
-        Seen(370, {"mmse": 28, "moca": 24, "faq": 3, "adas13": 16, "lm_delayed": 5}, "mci", "MRI and CSF."),
-        Seen(3, {"mmse": 25, "moca": 19, "faq": 7, "adas13": 22, "lm_delayed": 2, **_BIOMARKERS}),
+        Visit(1110, {"mmse": 29, "moca": 27, "faq": 0, "adas13": 10, "lm_delayed": 10}, "scd"),
+        Visit(735, {"mmse": 28, "moca": 25, "faq": 1, "adas13": 13, "lm_delayed": 7}, "mci"),
+        Visit(370, {"mmse": 28, "moca": 24, "faq": 3, "adas13": 16, "lm_delayed": 5}, "mci", "MRI and CSF."),
+        Visit(3, {"mmse": 25, "moca": 19, "faq": 7, "adas13": 22, "lm_delayed": 2, **_BIOMARKERS}),
     ), Background(medical="Hypertension.", medication="Ramipril 5 mg daily.", informant="Daughter.", gp=_GP)),
 }
 # fmt: on
@@ -101,13 +101,13 @@ def work_stories(coordinator: Context, patients: Mapping[str, int]) -> None:
     staff = list_cases(coordinator, CaseFilter()).staff
     clinician = next(user_id for user_id, name in staff.items() if "clinician" in name)
     steps = {
-        "Meeting": [Step("acknowledge"), Step("escalate", "To discuss at the next meeting.")],
+        "Meeting": [CaseStep("acknowledge"), CaseStep("escalate", "To discuss at the next meeting.")],
         "Concern": [
-            Step("acknowledge"),
-            Step("assign", "Please make the call.", clinician),
-            Step("book", "Telephone call.", day=_day(4)),
+            CaseStep("acknowledge"),
+            CaseStep("assign", "Please make the call.", clinician),
+            CaseStep("book", "Telephone call.", day=_day(4)),
         ],
-        "Closed Case": [Step("acknowledge"), Step("close", "Diagnosis given and support arranged.")],
+        "Closed Case": [CaseStep("acknowledge"), CaseStep("close", "Diagnosis given and support arranged.")],
     }
     for name, taken in steps.items():
         for step in taken:

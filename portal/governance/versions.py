@@ -6,7 +6,7 @@ from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.text import moment
 from adcdss.services.governance.versions import (
-    History,
+    ActivationHistory,
     VersionEntry,
     VersionView,
     accept_other_setting,
@@ -72,7 +72,7 @@ def _draw_candidate(version: VersionView, live: int | None) -> None:
                 done(f"{METHODS[version.method]} version {version.id} is live.")
 
 
-def _draw_live(version: VersionView, history: History) -> None:
+def _draw_live(version: VersionView, history: ActivationHistory) -> None:
     accepted = history.activations[0].setting_accepted
     if version.other_setting:
         allowed = (
@@ -97,7 +97,7 @@ def _other_setting(version: VersionView) -> str:
     )
 
 
-def _history(history: History) -> Table:
+def _history(history: ActivationHistory) -> Table:
     return Table(
         "Activations, latest first",
         ["When", "Version", "Who", "Reason"],

@@ -47,7 +47,7 @@ class _Fields:
         if self._problems:
             notice("error", str(InvalidInput(self._problems)))
         if self._totals:
-            totals = (self._catalogue[key].reading(total) for key, total in self._totals.items())
+            totals = (self._catalogue[key].in_words(total) for key, total in self._totals.items())
             notice("info", f"Worked out from the items: {', '.join(totals)}.")
         if "moca" not in self._totals and self.values.keys() >= set(PARTS["moca"]):
             notice(

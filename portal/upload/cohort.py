@@ -8,7 +8,7 @@ import streamlit as st
 
 from adcdss.cohorts.reading.findings import can_be_blanked
 from adcdss.cohorts.reading.mapping import Mapping, parse_mapping
-from adcdss.cohorts.reading.reader import Reading
+from adcdss.cohorts.reading.reader import ParsedCohort
 from adcdss.cohorts.reading.survey import survey
 from adcdss.cohorts.writer import problems_csv
 from adcdss.domain.errors import InvalidInput
@@ -85,7 +85,7 @@ def _starting_mapping(chosen: Upload, upload: Upload, catalogue: Catalogue) -> M
     return saved[name] if name else Mapping()
 
 
-def _preview(read: Reading, upload: Upload) -> None:
+def _preview(read: ParsedCohort, upload: Upload) -> None:
     st.divider()
     synthetic = tag("Synthetic", "warning") if read.cohort.synthetic else ""
     st.html(line(span("What was read", "title"), tag(read.layout, "info"), tag("Not saved yet"), synthetic))
@@ -102,7 +102,7 @@ def _preview(read: Reading, upload: Upload) -> None:
         show_report(report, upload.token)
 
 
-def _save_form(read: Reading, upload: Upload) -> None:
+def _save_form(read: ParsedCohort, upload: Upload) -> None:
     has_csf = read.cohort.visits.filter(read.cohort.catalogue.csf_keys).notna().any(axis=None)
     with st.form(f"save-{upload.token}"):
         first, second, third = st.columns(3)

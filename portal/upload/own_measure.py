@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import MODALITIES, Catalogue, Measure
 from portal.errors import attempt
@@ -30,7 +30,7 @@ def own_measures(key: str, catalogue: Catalogue) -> Catalogue:
         }
         if st.form_submit_button("Add measure"):
             known = catalogue.extended(added)
-            if fold(label) in {fold(measure.label) for measure in known.values()}:
+            if name_key(label) in {name_key(measure.label) for measure in known.values()}:
                 raise InvalidInput("There is a measure of this name already. Choose it in the list below.")
             measure = Measure(_key_for(label, known), label, **described)
             known.extended([measure])
@@ -40,7 +40,7 @@ def own_measures(key: str, catalogue: Catalogue) -> Catalogue:
 
 
 def _key_for(label: str, known: Catalogue) -> str:
-    words = (re.sub("[^a-z0-9]", "", fold(word)) for word in re.split(r"[\s\-_/]+", label))
+    words = (re.sub("[^a-z0-9]", "", name_key(word)) for word in re.split(r"[\s\-_/]+", label))
     stem = "_".join(filter(None, words))[:50]
     stem = stem if stem[:1].isalpha() else f"measure_{stem}".rstrip("_")
     return next(key for key in (stem, *(f"{stem}_{n}" for n in range(2, len(known)))) if key not in known)

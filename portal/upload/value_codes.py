@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from adcdss.cohorts.reading.cells.numbers import readings
+from adcdss.cohorts.reading.cells.numbers import interpretations
 from adcdss.cohorts.reading.cells.spelling import code, is_missing, look_up, vocabulary
 from adcdss.cohorts.reading.mapping import Mapping
 from adcdss.cohorts.reading.survey import MOST_CODES, Survey, distinct_values
@@ -60,7 +60,7 @@ def _unclear(values: Sequence[str], measure: Measure) -> list[str]:
         for value in values
         if not is_missing(value)
         and look_up(value, vocabulary(measure)) is None
-        and (measure.choices or measure.rejects(list(readings(value, measure).values())).all())
+        and (measure.choices or measure.rejects(list(interpretations(value, measure).values())).all())
     ]
 
 

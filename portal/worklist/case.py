@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from adcdss.domain.clinic.cases import NOTES, CaseView, HistoryLine, Step
+from adcdss.domain.clinic.cases import NOTES, CaseStep, CaseView, HistoryLine
 from adcdss.domain.clinic.entry import date_of
 from adcdss.domain.clinic.flags import URGENCIES
 from adcdss.domain.text import day, moment
@@ -62,14 +62,14 @@ def draw_history(history: list[HistoryLine]) -> None:
     )
 
 
-def take_step(case: CaseView, draft: Draft, label: str, step: Step, typed_day: str = "") -> None:
+def take_step(case: CaseView, draft: Draft, label: str, step: CaseStep, typed_day: str = "") -> None:
     """A button for the step. It acts on the case as it stood before the user began to fill the step in.
 
     Leaving a field redraws the page an instant before the click, too late for a change to have been read.
     """
     drawn = draft.kept("drawn", {"revision": case.revision})
     seen, pressed = drawn["revision"], st.button(label, type="primary", key=draft.key(f"take-{step.action}"))
-    if pressed or (step == Step(step.action) and not typed_day):
+    if pressed or (step == CaseStep(step.action) and not typed_day):
         drawn["revision"] = case.revision
     if pressed:
         with attempt():
@@ -98,4 +98,4 @@ def _draw_steps(case: CaseView, staff: dict[int, str]) -> None:
         elif action == "book":
             when = draft.date("Appointment", None)
     note = st.text_input("Reason" if action in NOTES else "Note (optional)", **draft.field(f"note-{action}"))
-    take_step(case, draft, f"{action.capitalize()} case", Step(action, note, owner), when)
+    take_step(case, draft, f"{action.capitalize()} case", CaseStep(action, note, owner), when)

@@ -1,4 +1,4 @@
-from adcdss.domain.clinic.cases import Step
+from adcdss.domain.clinic.cases import CaseStep
 from adcdss.services.worklist import cases
 from db.access import User
 from portal.navigation import script
@@ -41,7 +41,7 @@ def test_a_meeting_opens_from_its_address_and_each_case_keeps_its_own_draft(clin
 def test_a_case_closed_during_a_meeting_shows_nothing_of_the_record(clinic, open_page):
     case = flagged(clinic)
     tab = open_page(clinic.coordinator, "meeting", cases=case.id)
-    cases.work_case(clinic.coordinator, case.id, case.revision, Step("close", "Seen"))
+    cases.work_case(clinic.coordinator, case.id, case.revision, CaseStep("close", "Seen"))
     assert "has been closed" in tab.run().words and "Lives alone" not in tab.words
     assert "only while the patient has an open case" in tab.switch_page(str(script("record"))).run().words
 
@@ -63,6 +63,6 @@ def test_an_impossible_appointment_books_nothing(clinic, open_page):
 def test_a_clinician_sees_why_a_case_was_assigned_to_them(clinic, open_page):
     case, owner = flagged(clinic), next(user.id for user in clinic.rows(User) if user.username == "clinician")
     assert "You own no open case" in open_page(clinic.clinician, "my_cases").words
-    cases.work_case(clinic.coordinator, case.id, case.revision, Step("assign", "Please phone", owner))
+    cases.work_case(clinic.coordinator, case.id, case.revision, CaseStep("assign", "Please phone", owner))
     words = open_page(clinic.clinician, "my_cases").words
     assert all(text in words for text in (case.patient.details.number, "Lives alone", "Please phone"))

@@ -41,7 +41,7 @@ def contents(clinic):
 
 def expired(clinic):
     ctx = clinic.user("expired", ROLES)
-    with clinic.store.writing() as session:
+    with clinic.store.write_transaction() as session:
         this_one = LoginSession.token_hash == ctx.token_hash
         session.exec(update(LoginSession).where(this_one).values(active_at=now() - timedelta(hours=1)))
     return ctx

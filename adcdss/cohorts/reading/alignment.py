@@ -9,7 +9,7 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.cohorts.reading.findings import Findings, quoted
 from adcdss.cohorts.reading.layouts.layout import VISIT_LABEL
 from adcdss.cohorts.reading.layouts.redcap import EVENT, REDCAP, REDCAP_VISIT_DAYS
@@ -85,7 +85,7 @@ def _names(rows: pd.DataFrame) -> pd.Series:
 
 def _name(label: str) -> str:
     """`Visit 01`, `V1` and `1` are one name, and so are `bl`, `Baseline` and REDCap's `baseline_arm_1`."""
-    name = fold(re.sub(r"(?i)_arm_\d+|\(arm \d.*\)", "", label))
+    name = name_key(re.sub(r"(?i)_arm_\d+|\(arm \d.*\)", "", label))
     return "baseline" if name == "bl" else re.sub(r"^(visit|v)?0*(?=\d+$)", "", name)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from adcdss.cohorts.reading.advice import Advice
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.cohorts.reading.findings import Findings
 from adcdss.cohorts.reading.plan import Plan
 
@@ -31,7 +31,7 @@ def without_levels(
         return rows
     people = rows["person_id"][years.index].nunique() if "person_id" in rows else len(years)
     likely = (people >= _FEW and years.max() <= _SHORT_SCALE) or (people >= _MANY and _is_long_scale(years))
-    stated = bool(_SAYS_YEARS.search(fold(header)))
+    stated = bool(_SAYS_YEARS.search(name_key(header)))
     doubt = f"no value is above {years.max():g}, so these may be levels of education and not years"
     if likely and not stated:
         advice = Advice(f'{doubt}; if they are years, head the column "{_KEY}", or else', "codes", _KEY)

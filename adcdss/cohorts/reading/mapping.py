@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import tomli_w
 
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.domain.errors import InvalidInput, Problem
 from adcdss.domain.measures.measure import Measure
 
@@ -32,8 +32,8 @@ class Mapping:
 
     def fits(self, headers: Iterable[str]) -> bool:
         """Whether it is worth offering for a file: most of its columns are there."""
-        names = set(map(fold, headers))
-        return 2 * sum(fold(header) in names for header in self.columns) > len(self.columns)
+        names = set(map(name_key, headers))
+        return 2 * sum(name_key(header) in names for header in self.columns) > len(self.columns)
 
     def to_toml(self) -> str:
         measures = {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from adcdss.cohorts.reading.cells.spelling import fold, tidy
+from adcdss.cohorts.reading.cells.spelling import name_key, tidy
 from adcdss.cohorts.reading.files.sheet import Sheet
 from adcdss.cohorts.reading.layouts.adni import ADNI_TABLES, ADNIMERGE, AIBL
 from adcdss.cohorts.reading.layouts.layout import (
@@ -33,7 +33,7 @@ AIDS = {"visit": VISIT, "birth_date": BIRTH_DATE, "birth_year": BIRTH_YEAR}
 
 
 @dataclass(frozen=True)
-class Step:
+class PlacedRule:
     """A rule with the position of each of its parts in the sheet."""
 
     rule: Rule
@@ -44,7 +44,7 @@ class Step:
 class Plan:
     sheet: Sheet
     layout: Layout
-    steps: tuple[Step, ...]
+    steps: tuple[PlacedRule, ...]
 
     @property
     def keys(self) -> set[str]:
@@ -69,11 +69,11 @@ class Planner:
         self._targets = AIDS | {e.key: f"_{e.key}" for e in extras} | {k: k for k in (*STRUCTURE, *catalogue)}
         declared = [entry for layout in (*STUDIES, REDCAP) for entry in layout.entries]
         headers = mapping.columns or [part.header for entry in declared for part in _as_rule(entry).parts]
-        self._headers = {fold(header) or header for header in headers}
+        self._headers = {name_key(header) or header for header in headers}
         self._check_keys()
 
     def knows(self, header: str) -> bool:
-        listed = (fold(header) or header) in self._headers
+        listed = (name_key(header) or header) in self._headers
         return listed or (not self._mapping.columns and header in self._names)
 
     def plan(self, sheet: Sheet) -> Plan:
@@ -89,7 +89,7 @@ class Planner:
         if layout is REDCAP and not (self._mapping.columns and any(f.key == "person_id" for _, f in columns)):
             columns = _with_record_id(sheet, columns)
         columns += [(p, Field(field.header, VISIT_LABEL)) for p, field in columns if field.key == VISIT][:1]
-        steps = [*_declared(sheet, layout), *(Step(_as_rule(field), (p,)) for p, field in columns)]
+        steps = [*_declared(sheet, layout), *(PlacedRule(_as_rule(field), (p,)) for p, field in columns)]
         if any(step.rule.key == "age" for step in steps):
             needless = {BIRTH_DATE, BIRTH_YEAR} - self._extras
             steps = [step for step in steps if step.rule.key not in needless]
@@ -102,7 +102,7 @@ class Planner:
             for position in find_columns(sheet, header, self._mapping)
         ]
 
-    def _recoded(self, step: Step) -> Step:
+    def _recoded(self, step: PlacedRule) -> PlacedRule:
         """The mapping's codes come before the layout's, and its factor replaces one in a header."""
         field, key = step.rule.parts[0], step.rule.key
         name = (VISIT if key == VISIT_LABEL else key).removeprefix("_")
@@ -111,7 +111,7 @@ class Planner:
         if codes := self._mapping.codes.get(name):
             field = replace(field, translate=coded(dict(codes.items()), field.translate or as_written))
         field = replace(field, factor=self._mapping.factors.get(name, field.factor))
-        return Step(Rule(key, (field,)), step.positions)
+        return PlacedRule(Rule(key, (field,)), step.positions)
 
     def _check_keys(self) -> None:
         mapping, problems = self._mapping, []
@@ -130,7 +130,7 @@ def find_columns(sheet: Sheet, header: str, mapping: Mapping) -> list[int]:
     return exact or [
         position
         for position, name in enumerate(sheet.names)
-        if name and name == fold(header) and sheet.headers[position] not in mapping.columns
+        if name and name == name_key(header) and sheet.headers[position] not in mapping.columns
     ]
 
 
@@ -138,12 +138,12 @@ def _as_rule(entry: Field | Rule) -> Rule:
     return entry if isinstance(entry, Rule) else Rule(entry.key, (entry,))
 
 
-def _declared(sheet: Sheet, layout: Layout) -> list[Step]:
+def _declared(sheet: Sheet, layout: Layout) -> list[PlacedRule]:
     positions = {name: position for position, name in reversed(list(enumerate(sheet.names)))}
     return [
-        Step(rule, tuple(positions[fold(part.header)] for part in rule.parts))
+        PlacedRule(rule, tuple(positions[name_key(part.header)] for part in rule.parts))
         for rule in map(_as_rule, layout.entries)
-        if all(fold(part.header) in positions and part.when(sheet) for part in rule.parts)
+        if all(name_key(part.header) in positions and part.when(sheet) for part in rule.parts)
     ]
 
 

@@ -26,11 +26,11 @@ from adcdss.domain.measures.measure import STRUCTURE, Catalogue
 from adcdss.domain.measures.totals import with_education_point, with_totals
 from adcdss.domain.modelling.cohort import Cohort
 
-__all__ = ["Extra", "Reading", "Source", "read_paths", "read_sources"]
+__all__ = ["Extra", "ParsedCohort", "Source", "read_paths", "read_sources"]
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ParsedCohort:
     cohort: Cohort
     layout: str
     remarks: tuple[str, ...]
@@ -50,7 +50,7 @@ def read_paths(
     mapping_path: Path | str | None = None,
     dates: DateOrder | None = None,
     blank_bad_cells: bool = False,
-) -> Reading:
+) -> ParsedCohort:
     mapping = parse_mapping(_load(Path(mapping_path)), Path(mapping_path).name) if mapping_path else None
     names = [Path(path).name for path in paths]
     names = names if len(set(names)) == len(names) else list(map(str, paths))
@@ -66,7 +66,7 @@ def read_sources(
     dates: DateOrder | None = None,
     blank_bad_cells: bool = False,
     extras: Sequence[Extra] = (),
-) -> Reading:
+) -> ParsedCohort:
     """The tables of one cohort. Raises InvalidInput with every problem."""
     mapping, findings = mapping or Mapping(), Findings()
     catalogue = catalogue.extended(mapping.measures)
@@ -93,7 +93,7 @@ def read_sources(
         findings.refuse_bad_cells()
     table = visits[[key for key in (*STRUCTURE, *catalogue) if key in visits]]
     origins = {"file": visits[TABLE].map(dict(enumerate(p.sheet.name for p in plans))), "row": visits[ROW]}
-    return Reading(
+    return ParsedCohort(
         Cohort(table, catalogue),
         "Mapping" if mapping.columns else ", ".join(dict.fromkeys(plan.layout.name for plan in plans)),
         (*findings.remarks, *doubts(table)),

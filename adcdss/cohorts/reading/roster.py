@@ -13,7 +13,7 @@ from adcdss.cohorts.reading.reader import Source, read_sources
 from adcdss.domain.clinic.entry import NOT_ENTERED
 from adcdss.domain.errors import InvalidInput, Problem
 from adcdss.domain.measures.measure import BACKGROUND, Catalogue
-from adcdss.domain.text import fold
+from adcdss.domain.text import match_key
 
 #: An import is one transaction, during which nobody else can save.
 MOST_ROWS, MOST_VALUES = 20_000, 400_000
@@ -72,23 +72,23 @@ def read_roster(
     sources: Sequence[Source], mapping: Mapping | None, catalogue: Catalogue, dates: DateOrder | None
 ) -> Roster:
     mapping = replace(mapping or Mapping(), measures=())  # only an admin defines a measure
-    reading = read_sources(sources, mapping, catalogue=catalogue, dates=dates, extras=EXTRAS)
-    visits = reading.cohort.visits
+    parsed = read_sources(sources, mapping, catalogue=catalogue, dates=dates, extras=EXTRAS)
+    visits = parsed.cohort.visits
     keys = [key for key in catalogue if key in visits and key not in NOT_ENTERED]
-    if not reading.identified:
+    if not parsed.identified:
         raise InvalidInput("No column holds the record number. Name it Patient ID, or match it.")
     if len(visits) > MOST_ROWS or visits[keys].count().sum() > MOST_VALUES:
         raise InvalidInput(f"Import up to {MOST_ROWS:,} visits and {MOST_VALUES:,} results at a time.")
     patients: dict[str, ListedPatient] = {}
     problems: list[Problem] = []
-    for cells in pd.concat([visits, reading.extras], axis=1).to_dict("records"):
+    for cells in pd.concat([visits, parsed.extras], axis=1).to_dict("records"):
         row = {str(key): cell for key, cell in cells.items() if not pd.isna(cell)}
         place = Place(row["file"], row["row"])
-        patient = patients.setdefault(fold(row["person_id"]), ListedPatient(place, row["person_id"]))
+        patient = patients.setdefault(match_key(row["person_id"]), ListedPatient(place, row["person_id"]))
         values = {key: row[key] for key in keys if key in row}
         faults = [*_add_facts(patient, row), *_add_visit(patient, place, row, values, catalogue)]
         problems += map(place.problem, faults)
-    return Roster(patients, reading.remarks, tuple(problems))
+    return Roster(patients, parsed.remarks, tuple(problems))
 
 
 def differing(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
@@ -103,7 +103,7 @@ def differing(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
 
 def name_words(facts: dict[str, Any]) -> frozenset[str]:
     name = f"{facts.get('given_name', '')} {facts.get('family_name', '')}"
-    return frozenset(map(fold, name.replace("-", " ").split())) - {""}
+    return frozenset(map(match_key, name.replace("-", " ").split())) - {""}
 
 
 def _add_facts(patient: ListedPatient, row: dict[str, Any]) -> Iterator[str]:

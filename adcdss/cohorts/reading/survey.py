@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from adcdss.cohorts.reading.cells.dates import date_readings
-from adcdss.cohorts.reading.cells.numbers import readings
-from adcdss.cohorts.reading.cells.spelling import fold, is_missing, look_up, tidy, vocabulary
+from adcdss.cohorts.reading.cells.numbers import interpretations
+from adcdss.cohorts.reading.cells.spelling import is_missing, look_up, name_key, tidy, vocabulary
 from adcdss.cohorts.reading.files.sheet import Sheet, open_sheets
 from adcdss.cohorts.reading.findings import Findings
 from adcdss.cohorts.reading.layouts.spreadsheet import Extra
@@ -55,7 +55,7 @@ def survey(
         name: measure
         for measure in catalogue.values()
         if measure.key not in taken
-        for name in map(fold, (measure.key, measure.label, *measure.aliases))
+        for name in map(name_key, (measure.key, measure.label, *measure.aliases))
     }
     columns: dict[str, Column] = {}
     for plan in plans:
@@ -96,14 +96,14 @@ def _suggestion(header: str, values: list[str], names: dict[str, Measure], taken
     if not words or not (values := [value for value in values[:MOST_CODES] if not is_missing(value)]):
         return None
     if all(not value.isdigit() and date_readings(value) for value in values):
-        birth = re.search("birth|born|dob|geb|naiss", fold(header))
+        birth = re.search("birth|born|dob|geb|naiss", name_key(header))
         return "birth_date" if birth else None if "visit_date" in taken else "visit_date"
-    if "person_id" not in taken and (_ID_WORDS & set(words) or fold(header).endswith("id")):
+    if "person_id" not in taken and (_ID_WORDS & set(words) or name_key(header).endswith("id")):
         return "person_id"
     if _NOT_THE_SCORE & set(words):
         return None
     runs = {"".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
-    ranked = sorted(((_likeness(fold(header), runs, name), name) for name in names), reverse=True)
+    ranked = sorted(((_likeness(name_key(header), runs, name), name) for name in names), reverse=True)
     likely = (names[name] for likeness, name in ranked if likeness >= 0.8)
     return next((m.key for m in likely if m.key not in taken and _could_hold(m, values)), None)
 
@@ -119,7 +119,7 @@ def _likeness(header: str, runs: set[str], name: str) -> float:
 def _could_hold(measure: Measure, values: list[str]) -> bool:
     if measure.choices:
         return len(values) < 15
-    numbers = [list(readings(value, measure).values()) for value in values]
+    numbers = [list(interpretations(value, measure).values()) for value in values]
     fits = [
         not measure.rejects(options).all() or look_up(value, vocabulary(measure)) is not None
         for value, options in zip(values, numbers, strict=True)

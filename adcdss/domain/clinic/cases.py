@@ -23,7 +23,7 @@ NOTES = {"escalate": "A reason", "decide": "The meeting's decision", "close": "A
 
 
 @dataclass(frozen=True)
-class Step:
+class CaseStep:
     action: str
     note: str = ""
     owner_id: int | None = None

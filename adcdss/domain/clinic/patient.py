@@ -7,7 +7,7 @@ from datetime import date
 
 from adcdss.domain.errors import Problem
 from adcdss.domain.measures.catalogue import CATALOGUE, SEXES
-from adcdss.domain.text import PARAGRAPHS, fold, text_problems
+from adcdss.domain.text import PARAGRAPHS, match_key, text_problems
 
 #: What may spoil a test.
 CONFOUNDERS = {
@@ -59,11 +59,11 @@ class PatientDetails:
     def search_terms(self) -> set[str]:
         names = [self.family_name, self.given_name]
         words = [*names, *re.split(r"[\s\-'’]+", " ".join(names)), self.number, *self.number.split()]
-        return {*map(fold, words), self.birth_date.isoformat()} - {""}
+        return {*map(match_key, words), self.birth_date.isoformat()} - {""}
 
     def problems(self) -> Iterator[Problem]:
         yield from text_problems("The record number", self.number, 64)
-        if not fold(self.number):
+        if not match_key(self.number):
             yield Problem("The record number is needed.")
         yield from text_problems("The family name", self.family_name, required=True)
         yield from text_problems("The given name", self.given_name)

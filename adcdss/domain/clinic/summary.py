@@ -103,7 +103,7 @@ def missing_tests(values: Mapping[str, float], assessment: AssessmentView, catal
     return [*(catalogue[key].label for key in usual if key not in values), *telling]
 
 
-def readings(
+def scores_in_words(
     values: Mapping[str, float], catalogue: Catalogue, genetic: bool = True
 ) -> list[tuple[str, bool]]:
     """Each total in words, and whether it is past a cut-off. An item stands in for a missing total."""
@@ -112,7 +112,7 @@ def readings(
         if key in values and measure.parent not in values and (genetic or measure.modality != "genetic"):
             cutoff = measure.reached(values[key])
             found.append(
-                (measure.reading(values[key]) + (f" ({cutoff.meaning})" if cutoff else ""), bool(cutoff))
+                (measure.in_words(values[key]) + (f" ({cutoff.meaning})" if cutoff else ""), bool(cutoff))
             )
     return found
 
@@ -120,7 +120,7 @@ def readings(
 def basis_facts(assessment: AssessmentView, method: str, catalogue: Catalogue) -> dict[str, str]:
     inputs, basis = assessment.results[method].inputs, assessment.findings[method].basis
     return {
-        "Inputs used": "; ".join(catalogue[key].reading(value) for key, value in inputs.items()),
+        "Inputs used": "; ".join(catalogue[key].in_words(value) for key, value in inputs.items()),
         "Reference group": basis.group,
         "Model version": f"{METHODS[method]}, version {basis.version_id}",
         "Issued": moment(assessment.at),

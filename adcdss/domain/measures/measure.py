@@ -94,7 +94,7 @@ class Measure:
         steps = f"in steps of {self.step:g}" if self.step not in (None, 1) else ""
         return " ".join(filter(None, [span, self.unit, steps]))
 
-    def reading(self, value: float) -> str:
+    def in_words(self, value: float) -> str:
         """A value with its label and unit, such as "MoCA: 22". A word is given by its position."""
         shown = (
             self.choices[int(value)]

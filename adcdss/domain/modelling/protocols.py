@@ -47,7 +47,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Step:
+class ProtocolStep:
     key: str
     label: str
     seconds: float
@@ -70,7 +70,7 @@ class Plan:
     accuracy: float
     #: How many held-out people the figures rest on.
     people: int
-    steps: tuple[Step, ...]
+    steps: tuple[ProtocolStep, ...]
     cautions: tuple[str, ...]
 
 

@@ -10,7 +10,15 @@ import numpy as np
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import LARGEST
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.domain.modelling.protocols import NOT_VALIDATED, PENALTIES, Plan, Point, Step, Terms, duration
+from adcdss.domain.modelling.protocols import (
+    NOT_VALIDATED,
+    PENALTIES,
+    Plan,
+    Point,
+    ProtocolStep,
+    Terms,
+    duration,
+)
 from adcdss.models.evaluation import FOLDS, hand_till_auc, share
 from adcdss.models.method import SMALL_COHORT, Recipe, State
 from adcdss.models.protocol.association import Association
@@ -167,7 +175,9 @@ class Planner:
         weights = np.abs(OrdinalLogistic().fit(values[tested], self.reference.stage[tested]).coef_)
         shares = (weights / (weights.sum() or 1)).tolist()
         steps = tuple(
-            Step(m.key, m.label, float(menu.seconds[i]), float(menu.prices[i]), m.informant, importance)
+            ProtocolStep(
+                m.key, m.label, float(menu.seconds[i]), float(menu.prices[i]), m.informant, importance
+            )
             for i, importance in zip(order, shares, strict=True)
             for m in [menu.measures[i]]
         )

@@ -1,7 +1,7 @@
 """The letter to the GP. What the clinician thinks and what the models estimate never share a paragraph."""
 
 from adcdss.domain.clinic.documents import Dossier, LetterText
-from adcdss.domain.clinic.summary import opinion_facts, readings, summarise
+from adcdss.domain.clinic.summary import opinion_facts, scores_in_words, summarise
 from adcdss.domain.clinic.timeline import latest_change, score_series
 from adcdss.domain.text import day
 from adcdss.reporting.documents.blocks import Block, Document, Group, Text, facts, section
@@ -11,7 +11,9 @@ _QUOTED = ("Diagnosis", "Confidence", "Plan", "Next review")
 
 def letter(dossier: Dossier, words: LetterText) -> Document:
     visit, record = dossier.visit, dossier.record
-    results = "; ".join(text for text, _ in readings(visit.current.values, record.catalogue, genetic=False))
+    results = "; ".join(
+        text for text, _ in scores_in_words(visit.current.values, record.catalogue, genetic=False)
+    )
     change = latest_change(record, score_series(record)) if len(record.visits) > 1 else ""
     stated = opinion_facts(visit.opinion) if visit.opinion else {"Diagnosis": "None is recorded yet"}
     opinion = facts((label, stated.get(label, "")) for label in _QUOTED)

@@ -5,7 +5,7 @@ from typing import Any
 
 from adcdss.domain.clinic.documents import Dossier
 from adcdss.domain.clinic.patient import BACKGROUND_TEXTS
-from adcdss.domain.clinic.summary import SUMMARISED, basis_facts, opinion_facts, readings, summarise
+from adcdss.domain.clinic.summary import SUMMARISED, basis_facts, opinion_facts, scores_in_words, summarise
 from adcdss.domain.clinic.timeline import change_limits, model_series, score_series
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.results.boundary import BoundaryResult
@@ -29,7 +29,7 @@ _LANES_A_PAGE = 10
 
 def report(dossier: Dossier) -> Document:
     visit, assessment, details = dossier.visit, dossier.assessment, dossier.record.patient.details
-    results = [text for text, _ in readings(visit.current.values, dossier.record.catalogue)]
+    results = [text for text, _ in scores_in_words(visit.current.values, dossier.record.catalogue)]
     about = {
         "Visit": day(visit.current.visit_date),
         "Age at the visit": str(int(details.age_on(visit.current.visit_date))),

@@ -19,7 +19,7 @@ DEMO_CLINIC = Clinic("Synthetic demo clinic", csf_assay="Elecsys", demo=True)
 
 def start_demo_clinic(store: Store) -> dict[str, Context]:
     """Makes a new database the demo's, and gives a session for each role with which to fill it."""
-    with store.writing() as session:
+    with store.write_transaction() as session:
         save_setting(session, DEMO_CLINIC)
         users = {role: add_user(session, role, f"Demo {role}", [role], "") for role in ROLES}
         for user in users.values():
@@ -31,7 +31,7 @@ def start_demo_clinic(store: Store) -> dict[str, Context]:
 def renew_demo_password(store: Store) -> str:
     password = generate_password()
     hashed = hash_password(password)
-    with store.writing() as session:
+    with store.write_transaction() as session:
         if not load_setting(session, Clinic).demo:
             raise Conflict("That folder holds a real installation. Give the demo another with --data-dir.")
         for user in session.exec(select(User)):

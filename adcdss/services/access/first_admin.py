@@ -25,7 +25,7 @@ class SetupLink:
 
 def issue_setup_token(store: Store) -> str | None:
     """None once there is an admin. Each new token replaces the last."""
-    with store.writing() as session:
+    with store.write_transaction() as session:
         if has_admin(session):
             return None
         token = secrets.token_urlsafe(32)
@@ -36,10 +36,10 @@ def issue_setup_token(store: Store) -> str | None:
 
 def check_setup_token(store: Store, token: str) -> None:
     try:
-        with store.reading() as session:
+        with store.read_transaction() as session:
             _check(session, token)
     except UserError:
-        with store.writing() as session:
+        with store.write_transaction() as session:
             audit_chain.append(session, audit_chain.NOBODY, "setup.admin", "denied")
         raise
 
@@ -49,7 +49,7 @@ def create_first_admin(store: Store, token: str, username: str, name: str, passw
     check_setup_token(store, token)
     refuse(name_problems(username, name), password_problems(password, username, name))
     hashed = hash_password(password)
-    with store.writing() as session:
+    with store.write_transaction() as session:
         _check(session, token)
         user = add_user(session, username, name, [ADMIN], hashed)
         user.must_change_password = False
@@ -62,7 +62,7 @@ def recover_admin(store: Store, username: str) -> str:
     """Let an admin back in, with a new first password. Whoever can run this can read the database anyway."""
     password = generate_password()
     hashed = hash_password(password)
-    with store.writing() as session:
+    with store.write_transaction() as session:
         admins = {user.username: user for user in session.exec(select(User)) if ADMIN in user.roles}
         user = admins.get(username.strip().casefold())
         if user is None:

@@ -33,14 +33,14 @@ class Enrolment:
 
 def sign_in(store: Store, username: str, password: str, address: str) -> str:
     username = "" if any(text_problems("Name", username)) else username.strip().casefold()
-    with store.reading() as session:
+    with store.read_transaction() as session:
         user = session.exec(select(User).where(User.username == username)).first()
     limits = throttle.sign_in_limits(username, address)
     with _attempt(store, "session.sign_in", user, limits, address):
         right = password_matches(password, user.password_hash if user else None)
         if not (right and user and user.active):
             raise Denied(_WRONG)
-        with store.writing() as session:
+        with store.write_transaction() as session:
             if session.get_one(User, user.id).password_hash != user.password_hash:
                 raise Denied(_WRONG)
             throttle.forgive(session, limits)
@@ -49,7 +49,7 @@ def sign_in(store: Store, username: str, password: str, address: str) -> str:
 
 
 def sign_out(ctx: Context) -> None:
-    with ctx.store.writing() as session:
+    with ctx.store.write_transaction() as session:
         if identity := identity_in(session, ctx.token_hash):
             audit_chain.append(session, identity.username, "session.sign_out")
         _end(session, ctx)
@@ -58,7 +58,7 @@ def sign_out(ctx: Context) -> None:
 def confirm_code(ctx: Context, code: str, address: str) -> str:
     user = _own_account(ctx, "code")
     limits = throttle.session_limits(user.username)
-    with _attempt(ctx.store, "session.code", user, limits, address), ctx.store.writing() as session:
+    with _attempt(ctx.store, "session.code", user, limits, address), ctx.store.write_transaction() as session:
         user = _still_signed_in(session, ctx)
         user.totp_counter = _match(user.totp_key, code, user.totp_counter)
         throttle.forgive(session, limits)
@@ -76,7 +76,7 @@ def change_password(ctx: Context, current: str, new: str, address: str) -> str:
         if new == current:
             raise InvalidInput("Choose a password that differs from the present one.")
         hashed = hash_password(new)
-        with ctx.store.writing() as session:
+        with ctx.store.write_transaction() as session:
             user = _renew(session, ctx, "account.password")
             user.password_hash, user.must_change_password = hashed, False
             return open_session(session, user.id, second_factor=bool(user.totp_key))
@@ -84,7 +84,7 @@ def change_password(ctx: Context, current: str, new: str, address: str) -> str:
 
 def offer_second_factor(ctx: Context) -> Enrolment:
     user = _own_account(ctx, None, "enrol")
-    with ctx.store.writing() as session:
+    with ctx.store.write_transaction() as session:
         login = session.get_one(LoginSession, ctx.token_hash)
         login.offered_totp_key = login.offered_totp_key or TOTP.new().base32_key
         totp = TOTP(login.offered_totp_key)
@@ -96,7 +96,7 @@ def enrol_second_factor(ctx: Context, password: str, code: str, address: str) ->
     user = _own_account(ctx, None, "enrol")
     with _attempt(ctx.store, "account.enrol", user, throttle.session_limits(user.username), address):
         _prove(ctx, user, password)
-        with ctx.store.writing() as session:
+        with ctx.store.write_transaction() as session:
             _still_signed_in(session, ctx)
             key = session.get_one(LoginSession, ctx.token_hash).offered_totp_key
             counter = _match(key, code, None)
@@ -110,21 +110,21 @@ def _attempt(
     store: Store, action: str, user: User | None, limits: Sequence[throttle.Limit], address: str
 ) -> Iterator[None]:
     """Count a try at a secret, and audit its refusal."""
-    with store.writing() as session:
+    with store.write_transaction() as session:
         minutes = throttle.minutes_to_wait(session, limits)
     try:
         if minutes:
             raise Denied(f"Too many attempts. Try again in {minutes} minute{'s' * (minutes > 1)}.")
         yield
     except UserError:
-        with store.writing() as session:
+        with store.write_transaction() as session:
             who, detail = user.username if user else audit_chain.NOBODY, f"from {address}"
             audit_chain.append(session, who, action, "throttled" if minutes else "denied", detail=detail)
         raise
 
 
 def _own_account(ctx: Context, *steps: str | None) -> User:
-    with ctx.store.reading() as session:
+    with ctx.store.read_transaction() as session:
         identity = identity_in(session, ctx.token_hash)
         if identity is None or identity.pending not in steps:
             raise Denied(_SIGNED_OUT)
@@ -134,7 +134,7 @@ def _own_account(ctx: Context, *steps: str | None) -> User:
 def _prove(ctx: Context, user: User, password: str) -> None:
     if not password_matches(password, user.password_hash):
         raise Denied("The present password is wrong.")
-    with ctx.store.writing() as session:
+    with ctx.store.write_transaction() as session:
         throttle.forgive(session, throttle.session_limits(user.username))
 
 

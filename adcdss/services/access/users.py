@@ -11,7 +11,7 @@ from adcdss.domain.errors import Conflict, Problem, refuse
 from adcdss.domain.text import text_problems
 from adcdss.services.access.unchecked import throttle
 from adcdss.services.access.unchecked.passwords import generate_password, hash_password
-from adcdss.services.core.operation import Context, reading, writing
+from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.core.sessions import end_sessions
 from db.access import User
 
@@ -28,7 +28,7 @@ class Account:
 
 
 def list_users(ctx: Context) -> list[Account]:
-    with reading(ctx, "user.read") as op:
+    with read_operation(ctx, "user.read") as op:
         return [
             Account(
                 u.id, u.username, u.name, tuple(u.roles), u.active, bool(u.totp_key), u.must_change_password
@@ -41,7 +41,7 @@ def create_user(ctx: Context, username: str, name: str, roles: Collection[str]) 
     """Returns a generated first password, which the user must change."""
     password = generate_password()
     hashed = hash_password(password)
-    with writing(ctx, "user.create") as op:
+    with write_operation(ctx, "user.create") as op:
         user = add_user(op.session, username, name, roles, hashed)
         op.detail = f"{user.username}: {', '.join(user.roles)}"
     return password
@@ -49,7 +49,7 @@ def create_user(ctx: Context, username: str, name: str, roles: Collection[str]) 
 
 def change_user(ctx: Context, user_id: int, roles: Collection[str], active: bool) -> None:
     """Ends the user's sessions, so that open tabs stop at once."""
-    with writing(ctx, "user.change") as op:
+    with write_operation(ctx, "user.change") as op:
         user = op.get(User, user_id)
         refuse(_role_problems(roles))
         if (set(user.roles), user.active) == (set(roles), active):
@@ -65,7 +65,7 @@ def reset_access(ctx: Context, user_id: int, second_factor: bool = False) -> str
     """Returns a new first password. The user's second factor is removed only if asked."""
     password = generate_password()
     hashed = hash_password(password)
-    with writing(ctx, "user.change") as op:
+    with write_operation(ctx, "user.change") as op:
         user = op.get(User, user_id)
         if user.id == op.user.id:
             raise Conflict("To change your own password, choose Password in the sidebar.")

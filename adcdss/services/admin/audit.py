@@ -9,7 +9,7 @@ from adcdss.domain.clinic.permissions import PERMISSIONS
 from adcdss.domain.errors import NotFound, refuse
 from adcdss.domain.text import text_problems
 from adcdss.services.core.audit_chain import first_break
-from adcdss.services.core.operation import Context, Operation, reading
+from adcdss.services.core.operation import Context, Operation, read_operation
 from adcdss.services.records.patients import patient_by_number
 from db.access import AuditEvent
 
@@ -42,20 +42,20 @@ class AuditLine:
 
 def search_audit(ctx: Context, query: AuditQuery, before: int | None = None) -> list[AuditLine]:
     """The latest PAGE rows that match; give the last one's id as `before` for the next page."""
-    with reading(ctx, "audit.read") as op:
+    with read_operation(ctx, "audit.read") as op:
         return _matching(op, query, PAGE, before)
 
 
 def export_audit(ctx: Context, query: AuditQuery) -> list[AuditLine]:
     """The latest LARGEST_EXPORT rows that match."""
-    with reading(ctx, "audit.read") as op:
+    with read_operation(ctx, "audit.read") as op:
         op.detail = "download"
         return _matching(op, query, LARGEST_EXPORT)
 
 
 def verify_audit(ctx: Context) -> str | None:
     """Where the log was first altered, or None if it is whole."""
-    with reading(ctx, "audit.read") as op:
+    with read_operation(ctx, "audit.read") as op:
         op.detail = "verify"
         return first_break(op.store)
 

@@ -8,17 +8,17 @@ from adcdss.domain.errors import Problem, refuse
 from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.measure import Catalogue, Measure
 from adcdss.domain.plain import from_plain, to_plain
-from adcdss.services.core.operation import Context, reading, writing
+from adcdss.services.core.operation import Context, read_operation, write_operation
 from db.learning import SiteMeasure
 
 
 def read_catalogue(ctx: Context) -> Catalogue:
-    with reading(ctx, "catalogue.read") as op:
+    with read_operation(ctx, "catalogue.read") as op:
         return catalogue_in(op.session)
 
 
 def define_measure(ctx: Context, measure: Measure) -> None:
-    with writing(ctx, "measure.define") as op:
+    with write_operation(ctx, "measure.define") as op:
         add_measures(op.session, [measure])
         op.detail = measure.key
 

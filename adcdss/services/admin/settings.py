@@ -11,7 +11,7 @@ from adcdss.domain.errors import InvalidInput, refuse
 from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS
 from adcdss.domain.plain import from_plain, to_plain
 from adcdss.domain.text import text_problems
-from adcdss.services.core.operation import Context, reading, writing
+from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.core.store import Store
 from adcdss.services.core.stored_settings import load_setting, save_setting
 from adcdss.services.governance.unchecked.live_models import reliable_change
@@ -31,17 +31,17 @@ class FlagRates:
 
 def clinic_of(store: Store) -> Clinic:
     """Open to all: the sign-in page shows the clinic's name."""
-    with store.reading() as session:
+    with store.read_transaction() as session:
         return load_setting(session, Clinic)
 
 
 def read_settings(ctx: Context) -> tuple[Clinic, Thresholds]:
-    with reading(ctx, "settings.read") as op:
+    with read_operation(ctx, "settings.read") as op:
         return load_setting(op.session, Clinic), load_setting(op.session, Thresholds)
 
 
 def change_clinic(ctx: Context, clinic: Clinic) -> None:
-    with writing(ctx, "settings.change") as op:
+    with write_operation(ctx, "settings.change") as op:
         refuse(text_problems("The clinic's name", clinic.name, required=True))
         if clinic.setting not in SETTINGS or clinic.csf_assay not in (None, *CSF_ASSAYS):
             raise InvalidInput("Choose the setting and the assay from their lists.")
@@ -52,7 +52,7 @@ def change_clinic(ctx: Context, clinic: Clinic) -> None:
 
 def change_thresholds(ctx: Context, thresholds: Thresholds) -> None:
     """They apply from each patient's next assessment, so a change never floods the list."""
-    with writing(ctx, "settings.change") as op:
+    with write_operation(ctx, "settings.change") as op:
         refuse(thresholds.problems())
         save_setting(op.session, thresholds)
         op.detail = _listed(thresholds)
@@ -60,7 +60,7 @@ def change_thresholds(ctx: Context, thresholds: Thresholds) -> None:
 
 def preview_thresholds(ctx: Context, proposed: Thresholds) -> FlagRates:
     """How many per hundred assessed patients each set of thresholds flags, at their latest visit."""
-    with reading(ctx, "settings.read") as op:
+    with read_operation(ctx, "settings.read") as op:
         refuse(proposed.problems())
         latest = op.session.exec(select(Patient.signals).order_by(col(Patient.id).desc()).limit(PREVIEWED))
         signals = from_plain(list[Signals], [plain for plain in latest if plain])

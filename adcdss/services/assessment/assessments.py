@@ -17,7 +17,7 @@ from adcdss.domain.results.base import Result, Withheld
 from adcdss.models.method import Model
 from adcdss.services.admin.measures import catalogue_in
 from adcdss.services.assessment.unchecked.assessing import reassess, run_version, usable_history
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.governance.unchecked.live_models import basis_of, live_versions, load_model
 from adcdss.services.records.unchecked.history import visit_table
 from adcdss.services.records.unchecked.patient_access import details_of, open_visit
@@ -26,13 +26,13 @@ from db.records import Assessment, Finding, Patient
 
 def read_assessment(ctx: Context, assessment_id: int) -> AssessmentView:
     """As it was issued. No model is loaded."""
-    with reading(ctx, "assessment.read") as op:
+    with read_operation(ctx, "assessment.read") as op:
         return assessment_view(op, assessment_id)
 
 
 def renew_assessment(ctx: Context, visit_id: int) -> None:
     """Assess this visit and later ones with the live models. The earlier assessments are kept."""
-    with writing(ctx, "assessment.make") as op:
+    with write_operation(ctx, "assessment.make") as op:
         patient, visit = open_visit(op, visit_id)
         if visit.voided:
             raise Conflict("This visit was voided.")
@@ -41,7 +41,7 @@ def renew_assessment(ctx: Context, visit_id: int) -> None:
 
 def replay_assessment(ctx: Context, assessment_id: int) -> dict[str, Result | Withheld]:
     """What each of its own model versions says today about its own stored inputs."""
-    with reading(ctx, "assessment.replay") as op:
+    with read_operation(ctx, "assessment.replay") as op:
         assessment, _ = _open(op, assessment_id)
         history = visit_table(assessment.inputs)
         return {

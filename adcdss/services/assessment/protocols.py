@@ -20,7 +20,7 @@ from adcdss.models.protocol.menu import domains
 from adcdss.models.protocol.model import ProtocolModel
 from adcdss.services.admin.measures import catalogue_in
 from adcdss.services.assessment.unchecked.assessing import usable_history
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting, save_setting
 from adcdss.services.governance.unchecked.live_models import basis_of, live_versions, load_model
 from adcdss.services.records.unchecked.history import Row, visit_rows, visit_table
@@ -68,7 +68,7 @@ class Proposal:
 
 def read_planning(ctx: Context) -> Planning | None:
     """None while no protocol model is live."""
-    with reading(ctx, "protocol.use") as op:
+    with read_operation(ctx, "protocol.use") as op:
         if "protocol" not in live_versions(op.session):
             return None
         model, version_id = _live(op)
@@ -99,7 +99,7 @@ def plan_schedule(ctx: Context, terms: Terms) -> FollowUp:
 
 def save_costs(ctx: Context, costs: ClinicCosts) -> None:
     """Replaces the clinic's times and prices. Any other test has the catalogue's time, and is free."""
-    with writing(ctx, "protocol.save") as op:
+    with write_operation(ctx, "protocol.save") as op:
         catalogue, entries = catalogue_in(op.session), [*costs.times.items(), *costs.prices.items()]
         refuse(Problem(f"{key} is not a measure.") for key, _ in entries if key not in catalogue)
         refuse(
@@ -115,7 +115,7 @@ def save_protocol(ctx: Context, name: str, request: Request) -> int:
     """Keeps the plan that `propose_protocol` gives for this request."""
     model, version_id, terms = _prepared(ctx, request.terms)
     plan, name = _plan(model, terms, request), name.strip()
-    with writing(ctx, "protocol.save") as op:
+    with write_operation(ctx, "protocol.save") as op:
         refuse(text_problems("A name", name, LONGEST_NAME, required=True))
         if any(row.name.casefold() == name.casefold() for row in _standing(op.session)):
             raise Conflict("A protocol has this name already. Choose another, or retire that one.")
@@ -135,13 +135,13 @@ def save_protocol(ctx: Context, name: str, request: Request) -> int:
 
 def retire_protocol(ctx: Context, protocol_id: int) -> None:
     """It is no longer offered as a form. Visits recorded with it are untouched."""
-    with writing(ctx, "protocol.save") as op:
+    with write_operation(ctx, "protocol.save") as op:
         op.get(SavedProtocol, protocol_id).retired = True
         op.detail = f"protocol {protocol_id} retired"
 
 
 def list_protocols(ctx: Context) -> list[ProtocolView]:
-    with reading(ctx, "protocol.use") as op:
+    with read_operation(ctx, "protocol.use") as op:
         return [
             ProtocolView(row.id, row.name, tuple(row.keys), row.seconds, row.auc, row.at, basis)
             for row in _standing(op.session)
@@ -157,7 +157,7 @@ def next_test_for(
     seconds_left: float = math.inf,
 ) -> ProtocolResult | Withheld:
     """From today's results so far, at the clinic's own times. Nothing is stored."""
-    with reading(ctx, "protocol.use") as op:
+    with read_operation(ctx, "protocol.use") as op:
         patient, catalogue = open_patient(op, patient_id), catalogue_in(op.session)
         refuse(Problem(f"{key} is not a measure.") for key in values if key not in catalogue)
         typed = {key: x for key in values if (x := value_of(catalogue[key], values[key])) is not None}
@@ -169,7 +169,7 @@ def next_test_after(
     ctx: Context, visit_id: int, informant: bool = True, seconds_left: float = math.inf
 ) -> ProtocolResult | Withheld:
     """The same for a visit that has been saved."""
-    with reading(ctx, "protocol.use") as op:
+    with read_operation(ctx, "protocol.use") as op:
         open_visit(op, visit_id)
         rows = visit_rows(op.session, catalogue_in(op.session), col(Visit.id) == visit_id)
         if visit_id not in rows:
@@ -199,7 +199,7 @@ def _live(op: Operation) -> tuple[ProtocolModel, int]:
 
 def _prepared(ctx: Context, terms: Terms) -> tuple[ProtocolModel, int, Terms]:
     """The search itself runs after this, so that it holds no transaction open."""
-    with reading(ctx, "protocol.use") as op:
+    with read_operation(ctx, "protocol.use") as op:
         return *_live(op), load_setting(op.session, ClinicCosts).applied_to(terms)
 
 

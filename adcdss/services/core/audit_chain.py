@@ -26,7 +26,7 @@ def append(
     patients: Iterable[int] = (),
     detail: str = "",
 ) -> None:
-    """One row for each patient concerned, or one row where none is. Needs `Store.writing`."""
+    """One row for each patient concerned, or one row where none is. Needs `Store.write_transaction`."""
     events, last = session.exec(select(AuditHead.events, AuditHead.hash)).one()
     shared = {"at": now(), "username": username, "action": action, "outcome": outcome, "detail": detail}
     rows = []
@@ -42,7 +42,7 @@ def append(
 
 def chain_end(store: Store) -> tuple[int, str | None]:
     """How many rows the log should have, and the last one's hash."""
-    with store.reading() as session:
+    with store.read_transaction() as session:
         return session.exec(select(AuditHead.events, AuditHead.hash)).first() or (0, None)
 
 
@@ -55,7 +55,7 @@ def first_break(store: Store, noted: str | None = None) -> str | None:
     if not {AuditEvent.__tablename__, AuditHead.__tablename__} <= {*inspect(store.engine).get_table_names()}:
         return "one of its tables was removed"
     events, head = chain_end(store)
-    with store.reading() as session:
+    with store.read_transaction() as session:
         if broken := _broken_link(session, events, head):
             return broken
         # In one statement, since rows are being added meanwhile.

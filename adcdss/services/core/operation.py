@@ -54,12 +54,12 @@ class Operation:
         return row
 
 
-def writing(ctx: Context, action: str) -> AbstractContextManager[Operation]:
+def write_operation(ctx: Context, action: str) -> AbstractContextManager[Operation]:
     """The change and its audit row commit together. Other writers wait, so do slow work beforehand."""
     return _operation(ctx, action, writes=True)
 
 
-def reading(ctx: Context, action: str) -> AbstractContextManager[Operation]:
+def read_operation(ctx: Context, action: str) -> AbstractContextManager[Operation]:
     """The audit row commits before the caller gets what was read."""
     return _operation(ctx, action, writes=False)
 
@@ -73,7 +73,7 @@ def record_refusal(store: Store, user: Identity, action: str) -> None:
 def _operation(ctx: Context, action: str, writes: bool) -> Iterator[Operation]:
     store, user, op = ctx.store, None, None
     try:
-        with store.writing() if writes else store.reading() as session:
+        with store.write_transaction() if writes else store.read_transaction() as session:
             user = identity_in(session, ctx.token_hash)
             if user is None:
                 raise Denied("You are signed out. Sign in again.")
@@ -93,7 +93,7 @@ def _operation(ctx: Context, action: str, writes: bool) -> Iterator[Operation]:
 
 def _record(store: Store, user: Identity | None, action: str, outcome: str, op: Operation | None) -> None:
     patients, detail = (sorted(op.patients), op.detail) if op else ([], "")
-    with store.writing() as session:
+    with store.write_transaction() as session:
         username = user.username if user else audit_chain.NOBODY
         audit_chain.append(session, username, action, outcome, patients, detail)
 

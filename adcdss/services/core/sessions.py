@@ -48,10 +48,10 @@ def identity_in(session: Session, token_hash: str) -> Identity | None:
 
 def identify(store: Store, token_hash: str, activity: bool = False) -> Identity | None:
     """Who holds this session, if it is live. `activity` restarts its idle clock."""
-    with store.reading() as session:
+    with store.read_transaction() as session:
         identity, idle = _look_up(session, token_hash)
     if identity and activity and idle > _ACTIVITY_STEP:
-        with store.writing() as session:
+        with store.write_transaction() as session:
             this_one = col(LoginSession.token_hash) == token_hash
             session.exec(update(LoginSession).where(this_one).values(active_at=now()))
     return identity

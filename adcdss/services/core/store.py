@@ -21,14 +21,14 @@ class Store:
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
     @contextmanager
-    def reading(self) -> Iterator[Session]:
+    def read_transaction(self) -> Iterator[Session]:
         with Session(self.engine, expire_on_commit=False) as session:
             yield session
 
     @contextmanager
-    def writing(self) -> Iterator[Session]:
+    def write_transaction(self) -> Iterator[Session]:
         """Commits on success. Writers take turns across processes, so a check made inside still holds."""
-        with self._turn, self.reading() as session:
+        with self._turn, self.read_transaction() as session:
             session.connection().execute(_LOCK_CHAIN)
             yield session
             session.commit()

@@ -7,14 +7,14 @@ from sqlmodel import col, select
 
 from adcdss.cohorts.profile import Profile, profile
 from adcdss.cohorts.reading.mapping import DateOrder, Mapping, parse_mapping
-from adcdss.cohorts.reading.reader import Reading, Source, read_sources
+from adcdss.cohorts.reading.reader import ParsedCohort, Source, read_sources
 from adcdss.domain.errors import Conflict, InvalidInput, refuse
 from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS, Cohort
 from adcdss.domain.plain import to_plain
 from adcdss.domain.text import text_problems
 from adcdss.models.registry import model_classes
 from adcdss.services.admin.measures import add_measures, catalogue_in
-from adcdss.services.core.operation import Context, reading, writing
+from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.governance.unchecked.cohort_store import (
     CohortView,
     cohort_rows,
@@ -34,13 +34,13 @@ class CohortReport:
 
 
 def list_cohorts(ctx: Context) -> list[CohortView]:
-    with reading(ctx, "cohort.read") as op:
+    with read_operation(ctx, "cohort.read") as op:
         rows = op.session.exec(select(StoredCohort).order_by(col(StoredCohort.id).desc()))
         return [cohort_view(row) for row in rows]
 
 
 def read_report(ctx: Context, cohort_id: int) -> CohortReport:
-    with reading(ctx, "cohort.read") as op:
+    with read_operation(ctx, "cohort.read") as op:
         row = op.get(StoredCohort, cohort_id)
         op.detail = f"cohort {row.id}"
         if (key := ("cohort report", row.id)) not in op.store.cache:
@@ -56,7 +56,7 @@ def report_on(cohort: Cohort) -> CohortReport:
 
 def list_mappings(ctx: Context) -> dict[str, Mapping]:
     """By the name of the cohort that each was saved with, latest first."""
-    with reading(ctx, "cohort.read") as op:
+    with read_operation(ctx, "cohort.read") as op:
         rows = op.session.exec(select(SavedMapping).order_by(col(SavedMapping.at).desc()))
         return {row.name: parse_mapping(row.toml.encode()) for row in rows}
 
@@ -67,50 +67,52 @@ def check_upload(
     mapping: Mapping | None = None,
     dates: DateOrder | None = None,
     blank_bad_cells: bool = False,
-) -> Reading:
+) -> ParsedCohort:
     """Read the files and store nothing. A remark names any cohort that came from one of them."""
-    with reading(ctx, "cohort.upload") as op:
+    with read_operation(ctx, "cohort.upload") as op:
         op.detail = "check"
         catalogue = catalogue_in(op.session)
-        read = read_sources(
+        parsed = read_sources(
             sources, mapping, catalogue=catalogue, dates=dates, blank_bad_cells=blank_bad_cells
         )
         repeats = [
             f"{file} was uploaded before, for the cohort {name}."
             for name, provenance in op.session.exec(select(StoredCohort.name, StoredCohort.provenance))
-            for file, digest in read.files.items()
+            for file, digest in parsed.files.items()
             if digest in provenance.get("files", {}).values()
         ]
-        return replace(read, remarks=(*repeats, *read.remarks))
+        return replace(parsed, remarks=(*repeats, *parsed.remarks))
 
 
-def save_cohort(ctx: Context, read: Reading, name: str, setting: str, csf_assay: str | None = None) -> int:
+def save_cohort(
+    ctx: Context, parsed: ParsedCohort, name: str, setting: str, csf_assay: str | None = None
+) -> int:
     """Stores the visit table with its site measures and its mapping, and records any blanked cells."""
-    with reading(ctx, "cohort.upload") as op:
+    with read_operation(ctx, "cohort.upload") as op:
         op.detail = "check"
         refuse(text_problems("The cohort's name", name, required=True))
         if setting not in SETTINGS or csf_assay not in (None, *CSF_ASSAYS):
             raise InvalidInput("Choose the cohort's setting.")
-        cohort = replace(read.cohort, name=name.strip())
-        row, blob = cohort_rows(cohort, setting, csf_assay, _provenance(read), op.user.id)
-    with writing(ctx, "cohort.upload") as op:
+        cohort = replace(parsed.cohort, name=name.strip())
+        row, blob = cohort_rows(cohort, setting, csf_assay, _provenance(parsed), op.user.id)
+    with write_operation(ctx, "cohort.upload") as op:
         same = select(StoredCohort).where(StoredCohort.sha256 == row.sha256, StoredCohort.setting == setting)
         if twin := op.session.exec(same.where(StoredCohort.csf_assay == csf_assay)).first():
             raise Conflict(f"These visits are already stored, as {twin.name}.")
         add_measures(op.session, [m for m in cohort.catalogue.own if m.key in cohort.visits])
         keep_blob(op.session, blob)
-        if read.mapping.columns:
-            op.session.merge(SavedMapping(name=row.name, toml=read.mapping.to_toml(), at=now()))
-        op.detail = f"cohort {op.add(row).id}" + ", with bad cells blanked" * bool(read.blanked)
+        if parsed.mapping.columns:
+            op.session.merge(SavedMapping(name=row.name, toml=parsed.mapping.to_toml(), at=now()))
+        op.detail = f"cohort {op.add(row).id}" + ", with bad cells blanked" * bool(parsed.blanked)
         return row.id
 
 
-def _provenance(read: Reading) -> dict[str, object]:
+def _provenance(parsed: ParsedCohort) -> dict[str, object]:
     return {
-        "files": read.files,
-        "layout": read.layout,
-        "mapping": read.mapping.to_toml(),
-        "remarks": list(read.remarks),
+        "files": parsed.files,
+        "layout": parsed.layout,
+        "mapping": parsed.mapping.to_toml(),
+        "remarks": list(parsed.remarks),
         # Only where they were: a name typed into a score's cell must not be stored with the refusal.
-        "blanked": [to_plain(replace(p, message="Blanked") if p.row else p) for p in read.blanked],
+        "blanked": [to_plain(replace(p, message="Blanked") if p.row else p) for p in parsed.blanked],
     }

@@ -7,7 +7,7 @@ from sqlmodel import col, select
 
 from adcdss.domain.modelling.monitoring import Monitoring
 from adcdss.domain.plain import from_plain
-from adcdss.services.core.operation import Context, reading, writing
+from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.governance.unchecked.live_models import live_versions
 from adcdss.services.jobs.progress import queue
 from db.base import now
@@ -27,12 +27,12 @@ class MonitoringView:
 
 
 def start_monitoring(ctx: Context) -> int:
-    with writing(ctx, "model.train") as op:
+    with write_operation(ctx, "model.train") as op:
         return queue(op, KIND, "Checking the live models", {})
 
 
 def read_monitoring(ctx: Context) -> MonitoringView:
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         finished = select(Job).where(Job.kind == KIND, Job.status == "done").order_by(col(Job.id).desc())
         job, live = op.session.exec(finished.limit(1)).first(), live_versions(op.session)
         if job is None:

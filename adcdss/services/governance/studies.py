@@ -6,7 +6,7 @@ from adcdss.domain.errors import Conflict
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.methods import STUDIES
 from adcdss.domain.plain import from_plain
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting, save_setting
 from db.learning import Job, StoredCohort
 
@@ -35,18 +35,18 @@ class StudyView:
 
 
 def read_study(ctx: Context, job_id: int) -> StudyView:
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         return _study(op, job_id)
 
 
 def read_adopted(ctx: Context) -> dict[str, tuple[str, ...]]:
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         return load_setting(op.session, AdoptedMeasures).by_method
 
 
 def adopt_measures(ctx: Context, job_id: int) -> None:
     """For later trainings of the study's method. No version changes."""
-    with writing(ctx, "model.train") as op:
+    with write_operation(ctx, "model.train") as op:
         study = _study(op, job_id)
         if not study.chosen_measures:
             raise Conflict("That study chose no measures.")
@@ -57,7 +57,7 @@ def adopt_measures(ctx: Context, job_id: int) -> None:
 
 def drop_measures(ctx: Context, method: str) -> None:
     """Go back to training on every measure."""
-    with writing(ctx, "model.train") as op:
+    with write_operation(ctx, "model.train") as op:
         adopted = load_setting(op.session, AdoptedMeasures).by_method
         if adopted.pop(method, None):
             save_setting(op.session, AdoptedMeasures(adopted))

@@ -15,7 +15,7 @@ from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import from_plain
 from adcdss.domain.text import PARAGRAPHS, text_problems
 from adcdss.models.method import Recipe
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.unchecked.live_models import (
     basis_of,
@@ -68,14 +68,14 @@ class ActivationView:
 
 
 @dataclass(frozen=True)
-class History:
+class ActivationHistory:
     #: Latest first.
     activations: list[ActivationView]
     rollback_to: int | None
 
 
 @dataclass(frozen=True)
-class Standing:
+class LiveStatus:
     """A trained method's live version, if it has one, and since when."""
 
     live: int | None = None
@@ -85,19 +85,19 @@ class Standing:
         return self.since is not None and self.since > moment
 
 
-def read_standing(ctx: Context) -> dict[str, Standing]:
+def read_live_status(ctx: Context) -> dict[str, LiveStatus]:
     """For each method that has a version."""
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         trained = set(op.session.exec(select(ModelVersion.method).distinct()))
         live = {
-            method: Standing(row.version_id, row.at) for method, row in live_activations(op.session).items()
+            method: LiveStatus(row.version_id, row.at) for method, row in live_activations(op.session).items()
         }
-        return {method: live.get(method, Standing()) for method in METHODS if method in trained}
+        return {method: live.get(method, LiveStatus()) for method in METHODS if method in trained}
 
 
 def list_versions(ctx: Context, method: str) -> list[VersionEntry]:
     """Latest first."""
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         live = live_versions(op.session).get(method)
         own = select(ModelVersion.id, ModelVersion.at).where(ModelVersion.method == method)
         rows = op.session.exec(own.order_by(col(ModelVersion.id).desc())).all()
@@ -105,7 +105,7 @@ def list_versions(ctx: Context, method: str) -> list[VersionEntry]:
 
 
 def read_version(ctx: Context, version_id: int) -> VersionView:
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         row = op.get(ModelVersion, version_id)
         cohort, live = op.get(StoredCohort, row.cohort_id), live_versions(op.session).get(row.method)
         comparison = _comparison(op.session, row.id, live)
@@ -127,8 +127,8 @@ def read_version(ctx: Context, version_id: int) -> VersionView:
         )
 
 
-def read_history(ctx: Context, method: str) -> History:
-    with reading(ctx, "model.read") as op:
+def read_history(ctx: Context, method: str) -> ActivationHistory:
+    with read_operation(ctx, "model.read") as op:
         rows, names = (
             _activations(op.session, method),
             dict(op.session.exec(select(User.id, User.name)).all()),
@@ -138,11 +138,11 @@ def read_history(ctx: Context, method: str) -> History:
             ActivationView(row.version_id, row.reason, row.other_setting_accepted, names[row.user_id], row.at)
             for row in reversed(rows)
         ]
-        return History(views, previous.version_id if previous else None)
+        return ActivationHistory(views, previous.version_id if previous else None)
 
 
 def start_comparison(ctx: Context, version_id: int) -> int:
-    with writing(ctx, "model.train") as op:
+    with write_operation(ctx, "model.train") as op:
         version = op.get(ModelVersion, version_id)
         live = live_versions(op.session).get(version.method)
         if live is None or live == version.id:
@@ -154,7 +154,7 @@ def start_comparison(ctx: Context, version_id: int) -> int:
 
 def activate_version(ctx: Context, version_id: int, reason: str = "", accept_setting: bool = False) -> None:
     """Issued assessments stay as they are. `accept_setting` lets another setting's risks raise flags."""
-    with writing(ctx, "model.activate") as op:
+    with write_operation(ctx, "model.activate") as op:
         version = op.get(ModelVersion, version_id)
         op.detail = f"{version.method} version {version.id}"
         refuse(text_problems("The reason", reason, PARAGRAPHS))
@@ -169,7 +169,7 @@ def activate_version(ctx: Context, version_id: int, reason: str = "", accept_set
 
 def roll_back(ctx: Context, live_id: int) -> int:
     """To the version that this one replaced. Naming the live one makes a double click safe."""
-    with writing(ctx, "model.activate") as op:
+    with write_operation(ctx, "model.activate") as op:
         rows = _activations(op.session, op.get(ModelVersion, live_id).method)
         previous = _previous(rows)
         if previous is None or rows[-1].version_id != live_id:
@@ -182,7 +182,7 @@ def roll_back(ctx: Context, live_id: int) -> int:
 
 def accept_other_setting(ctx: Context, version_id: int, accepted: bool) -> None:
     """Whether the live risk version may raise flags, from now on, although its cohort's setting differs."""
-    with writing(ctx, "model.activate") as op:
+    with write_operation(ctx, "model.activate") as op:
         live = live_activations(op.session).get("risk")
         if live is None or live.version_id != version_id:
             raise Conflict("That is not the live risk version.")

@@ -14,7 +14,7 @@ from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.methods import METHODS, STUDIES
 from adcdss.domain.plain import to_plain
 from adcdss.models.method import Recipe
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.studies import AdoptedMeasures
 from adcdss.services.governance.unchecked.training_data import is_assembled
@@ -44,7 +44,7 @@ def start_training(
     ctx: Context, cohorts: int | Sequence[int], methods: Sequence[str], own_visits: bool = False
 ) -> int:
     """On uploaded cohorts, on the clinic's confirmed visits or on both, each method by its adopted recipe."""
-    with writing(ctx, "model.train") as op:
+    with write_operation(ctx, "model.train") as op:
         ids = [cohorts] if isinstance(cohorts, int) else sorted(set(cohorts))
         rows = [_uploaded(op, cohort_id) for cohort_id in ids]
         if not methods or not set(methods) <= set(METHODS):
@@ -61,7 +61,7 @@ def start_training(
 
 
 def start_study(ctx: Context, cohort_id: int, study: str) -> int:
-    with writing(ctx, "model.train") as op:
+    with write_operation(ctx, "model.train") as op:
         if study not in STUDIES:
             raise InvalidInput("Choose a study.")
         title = f"{METHODS[STUDIES[study]]} study on {_uploaded(op, cohort_id).name}"
@@ -70,7 +70,7 @@ def start_study(ctx: Context, cohort_id: int, study: str) -> int:
 
 def list_jobs(ctx: Context, kind: str | None = None) -> list[JobView]:
     """Latest first."""
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         bulky: list[Any] = [Job.request, Job.result]
         latest = select(Job).options(*map(defer, bulky)).order_by(col(Job.id).desc()).limit(SHOWN)
         return [
@@ -80,7 +80,7 @@ def list_jobs(ctx: Context, kind: str | None = None) -> list[JobView]:
 
 
 def cancel_job(ctx: Context, job_id: int) -> None:
-    with writing(ctx, "job.cancel") as op:
+    with write_operation(ctx, "job.cancel") as op:
         job = op.get(Job, job_id)
         op.detail = f"job {job.id}"
         if job.status in UNFINISHED:

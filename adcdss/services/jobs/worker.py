@@ -39,10 +39,10 @@ def run_jobs(store: Store, stop: threading.Event) -> None:
 
 def claim_job(store: Store) -> int | None:
     oldest = select(Job).where(Job.status == "queued").order_by(col(Job.id)).limit(1)
-    with store.reading() as session:
+    with store.read_transaction() as session:
         if session.exec(oldest).first() is None:
             return None
-    with store.writing() as session:
+    with store.write_transaction() as session:
         if (job := session.exec(oldest).first()) is None:
             return None
         job.status, job.step, job.heartbeat_at = "running", "Starting", now()
@@ -51,16 +51,16 @@ def claim_job(store: Store) -> int | None:
 
 def fail_stale_jobs(store: Store) -> None:
     stale = select(Job).where(Job.status == "running", Job.heartbeat_at < now() - STALE)
-    with store.reading() as session:
+    with store.read_transaction() as session:
         if session.exec(stale).first() is None:
             return
-    with store.writing() as session:
+    with store.write_transaction() as session:
         for job in session.exec(stale):
             end_job(session, job, "failed", STOPPED)
 
 
 def fail_job(store: Store, job_id: int, why: str) -> None:
-    with store.writing() as session:
+    with store.write_transaction() as session:
         end_job(session, session.get_one(Job, job_id), "failed", why)
 
 
@@ -102,7 +102,7 @@ def _supervise(store: Store, job_id: int, stop: threading.Event) -> None:
 
 def _heartbeat(store: Store, job_id: int) -> bool:
     """Whether the job is still wanted."""
-    with store.writing() as session:
+    with store.write_transaction() as session:
         job = session.get_one(Job, job_id)
         job.heartbeat_at = now()
         return job.status == "running"

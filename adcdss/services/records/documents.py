@@ -18,7 +18,7 @@ from adcdss.reporting.documents.report import report
 from adcdss.reporting.fhir import bundle
 from adcdss.services.access.users import user_names
 from adcdss.services.assessment.assessments import assessment_view
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.records.record import record_of
 from adcdss.services.records.unchecked.patient_access import open_patient, open_visit
@@ -37,34 +37,34 @@ class LetterView:
 
 
 def issue_report(ctx: Context, visit_id: int) -> Download:
-    with reading(ctx, "document.issue") as op:
+    with read_operation(ctx, "document.issue") as op:
         dossier = _dossier(op, visit_id, "report")
     return Download(f"report-{visit_id}.pdf", _PDF, typeset(report(dossier)))
 
 
 def issue_letter(ctx: Context, visit_id: int) -> Download:
-    with reading(ctx, "document.issue") as op:
+    with read_operation(ctx, "document.issue") as op:
         dossier = _dossier(op, visit_id, "letter")
         written = _letter(op, _standing_letter(op, visit_id), dossier)
     return Download(f"letter-{visit_id}.pdf", _PDF, typeset(written))
 
 
 def issue_patient_sheet(ctx: Context, visit_id: int, choices: SheetChoices) -> Download:
-    with reading(ctx, "document.issue") as op:
+    with read_operation(ctx, "document.issue") as op:
         told = " with risk" * choices.risk + " with APOE" * choices.apoe
         dossier = _dossier(op, visit_id, f"patient sheet{told}")
     return Download(f"patient-sheet-{visit_id}.pdf", _PDF, typeset(patient_sheet(dossier, choices)))
 
 
 def read_letter(ctx: Context, visit_id: int) -> LetterView:
-    with reading(ctx, "document.issue") as op:
+    with read_operation(ctx, "document.issue") as op:
         dossier, row = _dossier(op, visit_id, "letter text"), _standing_letter(op, visit_id)
         return LetterView(row.id if row else None, _words(row, dossier), as_text(_letter(op, row, dossier)))
 
 
 def save_letter(ctx: Context, visit_id: int, replaces: int | None, words: LetterText) -> None:
     """`replaces` is the letter that the clinician was looking at. It is kept."""
-    with writing(ctx, "letter.write") as op:
+    with write_operation(ctx, "letter.write") as op:
         open_visit(op, visit_id)
         refuse(words.problems())
         standing = _standing_letter(op, visit_id)
@@ -78,7 +78,7 @@ def save_letter(ctx: Context, visit_id: int, replaces: int | None, words: Letter
 
 
 def export_fhir(ctx: Context, patient_id: int) -> Download:
-    with reading(ctx, "patient.export") as op:
+    with read_operation(ctx, "patient.export") as op:
         record, clinic = record_of(op, open_patient(op, patient_id)), load_setting(op.session, Clinic)
         assessments = {
             v.id: assessment_view(op, v.assessments[-1].id) for v in record.visits if v.assessments
@@ -91,7 +91,7 @@ def export_fhir(ctx: Context, patient_id: int) -> Download:
 
 def export_visits(ctx: Context, patient_id: int) -> Download:
     """In the template's columns, with each visit's note."""
-    with reading(ctx, "patient.export") as op:
+    with read_operation(ctx, "patient.export") as op:
         record, demo = record_of(op, open_patient(op, patient_id)), load_setting(op.session, Clinic).demo
         op.detail = "spreadsheet"
     details = record.patient.details

@@ -12,9 +12,9 @@ from adcdss.cohorts.reading.reader import Source
 from adcdss.cohorts.reading.roster import read_roster
 from adcdss.domain.errors import Conflict, refuse
 from adcdss.domain.plain import to_plain
-from adcdss.domain.text import fold
+from adcdss.domain.text import match_key
 from adcdss.services.admin.measures import catalogue_in
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.jobs.progress import JobView, queue
 from adcdss.services.records.unchecked.import_job import KIND
 from adcdss.services.records.unchecked.import_plan import NOTE, Addition, batches, plan_import
@@ -46,7 +46,7 @@ def preview_import(
     ctx: Context, sources: Sequence[Source], mapping: Mapping | None = None, dates: DateOrder | None = None
 ) -> ImportView:
     """What `import_patients` would add, or InvalidInput with every problem."""
-    with reading(ctx, "patient.import") as op:
+    with read_operation(ctx, "patient.import") as op:
         op.detail = "preview"
         return _view(op, sources, mapping, dates)
 
@@ -55,11 +55,11 @@ def import_patients(
     ctx: Context, sources: Sequence[Source], mapping: Mapping | None = None, dates: DateOrder | None = None
 ) -> ImportView:
     """Stores what is new, and queues its assessment. The files are checked before the write lock is taken."""
-    with reading(ctx, "patient.import") as op:
+    with read_operation(ctx, "patient.import") as op:
         op.detail = "check"
         seen = _newest_rows(op.session)
         view = _view(op, sources, mapping, dates)
-    with writing(ctx, "patient.import") as op:
+    with write_operation(ctx, "patient.import") as op:
         _check_unchanged(op.session, view, seen)
         ids = _register(op.session, view.patients)
         _add_visits(op, list(zip(ids, view.patients, strict=True)))
@@ -73,7 +73,7 @@ def import_patients(
 
 def import_progress(ctx: Context) -> JobView | None:
     """The assessing that followed this user's latest import."""
-    with reading(ctx, "patient.import") as op:
+    with read_operation(ctx, "patient.import") as op:
         op.detail = "progress"
         own = select(Job).where(Job.kind == KIND, Job.user_id == op.user.id)
         job = op.session.exec(own.order_by(col(Job.id).desc()).limit(1)).first()
@@ -112,7 +112,7 @@ def _check_unchanged(session: Session, view: ImportView, seen: tuple[int, int]) 
         map(tuple, session.exec(select(Visit.patient_id, col(Visit.visit_date)).where(Visit.id > seen[1])))
     )
     for patient in view.patients:
-        if (not patient.patient_id and fold(patient.details.number) in numbers) or any(
+        if (not patient.patient_id and match_key(patient.details.number) in numbers) or any(
             (patient.patient_id, visit.day) in days for visit in patient.visits
         ):
             raise Conflict("Some of these were added meanwhile, so nothing was imported. Try again.")
@@ -120,14 +120,16 @@ def _check_unchanged(session: Session, view: ImportView, seen: tuple[int, int]) 
 
 def _register(session: Session, patients: list[Addition]) -> list[int]:
     """Each patient's id, in order."""
-    new = {fold(patient.details.number): patient.details for patient in patients if not patient.patient_id}
+    new = {
+        match_key(patient.details.number): patient.details for patient in patients if not patient.patient_id
+    }
     rows = [asdict(d) | {"background": to_plain(d.background), "number_key": key} for key, d in new.items()]
     before = _newest_rows(session)[0]
     _insert(session, Patient, rows)
     ids = dict(session.exec(select(Patient.number_key, Patient.id).where(Patient.id > before)).all())
     terms = [{"term": term, "patient_id": ids[key]} for key, d in new.items() for term in d.search_terms()]
     _insert(session, PatientTerm, terms)
-    return [patient.patient_id or ids[fold(patient.details.number)] for patient in patients]
+    return [patient.patient_id or ids[match_key(patient.details.number)] for patient in patients]
 
 
 def _add_visits(op: Operation, patients: list[tuple[int, Addition]]) -> None:

@@ -13,9 +13,9 @@ from sqlmodel import Session, col, select
 from adcdss.domain.clinic.patient import PatientDetails, PatientView
 from adcdss.domain.errors import Conflict, refuse
 from adcdss.domain.plain import to_plain
-from adcdss.domain.text import LINE, fold, text_problems
+from adcdss.domain.text import LINE, match_key, text_problems
 from adcdss.services.assessment.unchecked.assessing import reassess
-from adcdss.services.core.operation import Context, reading, writing
+from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.records.unchecked.patient_access import details_of, open_patient, patient_view
 from db.records import Patient, PatientChange, PatientTerm
 
@@ -28,10 +28,10 @@ def search_patients(ctx: Context, query: str) -> list[PatientView]:
 
     An empty query lists the latest registered.
     """
-    with reading(ctx, "patient.search") as op:
+    with read_operation(ctx, "patient.search") as op:
         query = query[:LINE]
         if query.strip():
-            by_number = op.session.exec(select(Patient).where(Patient.number_key == fold(query))).all()
+            by_number = op.session.exec(select(Patient).where(Patient.number_key == match_key(query))).all()
             rows = list({row.id: row for row in (*by_number, *_matching(op.session, query))}.values())
         else:
             rows = list(op.session.exec(select(Patient).order_by(col(Patient.id).desc()).limit(SHOWN)))
@@ -41,7 +41,7 @@ def search_patients(ctx: Context, query: str) -> list[PatientView]:
 
 def find_duplicates(ctx: Context, details: PatientDetails) -> list[PatientView]:
     """Registered patients who may be this person."""
-    with reading(ctx, "patient.search") as op:
+    with read_operation(ctx, "patient.search") as op:
         refuse(details.problems())
         rows = likely_duplicates(op.session, details)
         op.patients.update(row.id for row in rows)
@@ -50,7 +50,7 @@ def find_duplicates(ctx: Context, details: PatientDetails) -> list[PatientView]:
 
 def register_patient(ctx: Context, details: PatientDetails) -> int:
     """Registering the same details twice gives the same patient."""
-    with writing(ctx, "patient.register") as op:
+    with write_operation(ctx, "patient.register") as op:
         refuse(details.problems())
         patient = patient_by_number(op.session, details.number)
         if patient and details_of(patient) != _tidy(details):
@@ -64,7 +64,7 @@ def update_patient(
     ctx: Context, patient_id: int, revision: int, details: PatientDetails, reason: str
 ) -> None:
     """Keeps the earlier details, and reassesses where age, sex or education changed."""
-    with writing(ctx, "patient.update") as op:
+    with write_operation(ctx, "patient.update") as op:
         patient, details = open_patient(op, patient_id), _tidy(details)
         before = details_of(patient)
         if before == details:
@@ -86,7 +86,7 @@ def update_patient(
 
 
 def patient_by_number(session: Session, number: str) -> Patient | None:
-    return session.exec(select(Patient).where(Patient.number_key == fold(number))).first()
+    return session.exec(select(Patient).where(Patient.number_key == match_key(number))).first()
 
 
 def add_patient(session: Session, details: PatientDetails) -> Patient:
@@ -115,7 +115,7 @@ def _alike(one: PatientDetails, other: PatientDetails) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return [word for word in map(fold, re.split(r"[\s,]+", text)) if word]
+    return [word for word in map(match_key, re.split(r"[\s,]+", text)) if word]
 
 
 def _matching(session: Session, query: str) -> list[Patient]:
@@ -133,7 +133,7 @@ def _matching(session: Session, query: str) -> list[Patient]:
     # A patient can match on several terms, so take more than will be shown.
     found = list(dict.fromkeys(session.exec(ids.order_by(col(PatientTerm.term)).limit(4 * SHOWN))))[:SHOWN]
     rows = session.exec(select(Patient).where(col(Patient.id).in_(found)))
-    return sorted(rows, key=lambda row: (fold(row.family_name), fold(row.given_name)))
+    return sorted(rows, key=lambda row: (match_key(row.family_name), match_key(row.given_name)))
 
 
 def _birth_dates(match: re.Match[str]) -> list[str]:
@@ -155,7 +155,10 @@ def _tidy(details: PatientDetails) -> PatientDetails:
 
 
 def _columns(details: PatientDetails) -> dict[str, Any]:
-    return asdict(details) | {"background": to_plain(details.background), "number_key": fold(details.number)}
+    return asdict(details) | {
+        "background": to_plain(details.background),
+        "number_key": match_key(details.number),
+    }
 
 
 def _index(session: Session, patient: Patient) -> None:

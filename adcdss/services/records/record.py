@@ -20,7 +20,7 @@ from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.plain import from_plain, to_plain
 from adcdss.services.access.users import user_names
 from adcdss.services.admin.measures import catalogue_in
-from adcdss.services.core.operation import Context, Operation, reading
+from adcdss.services.core.operation import Context, Operation, read_operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.unchecked.live_models import reliable_change
 from adcdss.services.records.unchecked.patient_access import details_of, open_case, open_patient, patient_view
@@ -32,7 +32,7 @@ Names = dict[int | None, str]
 
 
 def read_record(ctx: Context, patient_id: int) -> Record:
-    with reading(ctx, "record.read") as op:
+    with read_operation(ctx, "record.read") as op:
         return record_of(op, open_patient(op, patient_id))
 
 

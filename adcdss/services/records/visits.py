@@ -12,7 +12,7 @@ from adcdss.domain.errors import Conflict, refuse
 from adcdss.domain.text import text_problems
 from adcdss.services.admin.measures import catalogue_in
 from adcdss.services.assessment.unchecked.assessing import latest_assessment, reassess
-from adcdss.services.core.operation import Context, Operation, writing
+from adcdss.services.core.operation import Context, Operation, write_operation
 from adcdss.services.records.unchecked.patient_access import details_of, open_patient, open_visit
 from adcdss.services.worklist.unchecked.flagging import review_source, set_reasons, visit_source
 from db.records import Opinion, Patient, Visit, VisitRevision, VisitValue
@@ -22,7 +22,7 @@ _CHANGED = "Someone else changed this visit meanwhile. Nothing was saved: look a
 
 def record_visit(ctx: Context, patient_id: int, entry: VisitEntry) -> int:
     """Store and assess a visit. The same entry twice, as from a double click, is one visit."""
-    with writing(ctx, "visit.record") as op:
+    with write_operation(ctx, "visit.record") as op:
         patient = open_patient(op, patient_id)
         values = checked_values(entry, details_of(patient), catalogue_in(op.session))
         visit = visit_on(op.session, patient.id, entry.visit_date)
@@ -37,7 +37,7 @@ def record_visit(ctx: Context, patient_id: int, entry: VisitEntry) -> int:
 
 def correct_visit(ctx: Context, visit_id: int, revision: int, entry: VisitEntry, reason: str) -> None:
     """`revision` is the one that the clinician was looking at. It is kept, with the reason."""
-    with writing(ctx, "visit.correct") as op:
+    with write_operation(ctx, "visit.correct") as op:
         patient, visit = open_visit(op, visit_id)
         values = checked_values(entry, details_of(patient), catalogue_in(op.session))
         if not visit.voided and _holds(op.session, visit, entry, values):
@@ -53,7 +53,7 @@ def correct_visit(ctx: Context, visit_id: int, revision: int, entry: VisitEntry,
 
 def void_visit(ctx: Context, visit_id: int, revision: int, reason: str) -> None:
     """The visit stays in the record, and counts for nothing."""
-    with writing(ctx, "visit.void") as op:
+    with write_operation(ctx, "visit.void") as op:
         patient, visit = open_visit(op, visit_id)
         _check_editable(visit, revision, reason)
         note, values = _note(op.session, visit), values_of(op.session, visit)
@@ -65,7 +65,7 @@ def void_visit(ctx: Context, visit_id: int, revision: int, reason: str) -> None:
 
 def record_opinion(ctx: Context, visit_id: int, replaces: int | None, entry: OpinionEntry) -> None:
     """`replaces` is the opinion that the clinician was looking at, if there was one. It is kept."""
-    with writing(ctx, "opinion.record") as op:
+    with write_operation(ctx, "opinion.record") as op:
         patient, visit = open_visit(op, visit_id)
         refuse(entry.problems(visit.visit_date))
         standing = latest_opinion(op.session, visit.id)

@@ -9,13 +9,13 @@ from typing import Any
 from sqlalchemy import exists, func
 from sqlmodel import Session, col, select
 
-from adcdss.domain.clinic.cases import ACTIONS, NOTES, CaseFilter, CaseView, HistoryLine, Step, Worklist
+from adcdss.domain.clinic.cases import ACTIONS, NOTES, CaseFilter, CaseStep, CaseView, HistoryLine, Worklist
 from adcdss.domain.clinic.flags import DAYS_TO_ACT, URGENT, Reason
 from adcdss.domain.clinic.permissions import PERMISSIONS
 from adcdss.domain.errors import Conflict, InvalidInput, refuse
 from adcdss.domain.text import PARAGRAPHS, day, text_problems
 from adcdss.services.access.users import user_names
-from adcdss.services.core.operation import Context, Operation, reading, writing
+from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.records.unchecked.patient_access import open_case, open_patient
 from adcdss.services.worklist.unchecked.case_views import case_views
 from adcdss.services.worklist.unchecked.flagging import log_event, set_reasons
@@ -32,7 +32,7 @@ _OPEN = col(Case.closed_at).is_(None)
 
 def list_cases(ctx: Context, wanted: CaseFilter, page: int = 1) -> Worklist:
     """Open cases come most urgent first, and closed ones latest first."""
-    with reading(ctx, "case.read") as op:
+    with read_operation(ctx, "case.read") as op:
         session = op.session
         everything = _count(session, _OPEN)
         matching = everything if wanted == CaseFilter() else _count(session, *_conditions(wanted))
@@ -43,7 +43,7 @@ def list_cases(ctx: Context, wanted: CaseFilter, page: int = 1) -> Worklist:
 
 def list_own_cases(ctx: Context, page: int = 1) -> tuple[list[tuple[CaseView, list[HistoryLine]]], int]:
     """One page of the caller's open cases, each with its history, and the number of pages."""
-    with reading(ctx, "case.read_own") as op:
+    with read_operation(ctx, "case.read_own") as op:
         wanted, names = CaseFilter(owner_id=op.user.id), user_names(op.session)
         cases, pages = _page_of(op, wanted, _count(op.session, *_conditions(wanted)), page)
         return [(case, _history(op.session, case.id, names)) for case in cases], pages
@@ -51,7 +51,7 @@ def list_own_cases(ctx: Context, page: int = 1) -> tuple[list[tuple[CaseView, li
 
 def read_case(ctx: Context, case_id: int) -> tuple[CaseView, list[HistoryLine], dict[int, str]]:
     """The case, its history, and who may own it."""
-    with reading(ctx, "case.read") as op:
+    with read_operation(ctx, "case.read") as op:
         case, names = op.get(Case, case_id), user_names(op.session)
         op.patients.add(case.patient_id)
         op.detail = f"case {case.id}"
@@ -59,9 +59,9 @@ def read_case(ctx: Context, case_id: int) -> tuple[CaseView, list[HistoryLine], 
         return view, _history(op.session, case.id, names), _staff(op.session)
 
 
-def work_case(ctx: Context, case_id: int, revision: int, step: Step) -> None:
+def work_case(ctx: Context, case_id: int, revision: int, step: CaseStep) -> None:
     """`revision` is the one on screen, so that nobody closes a case on a reason that they have not seen."""
-    with writing(ctx, "case.work") as op:
+    with write_operation(ctx, "case.work") as op:
         case = op.get(Case, case_id)
         op.patients.add(case.patient_id)
         allowed, status = ACTIONS.get(step.action, ((), None))
@@ -75,7 +75,7 @@ def work_case(ctx: Context, case_id: int, revision: int, step: Step) -> None:
 
 
 def raise_concern(ctx: Context, patient_id: int, concern: str) -> None:
-    with writing(ctx, "case.raise") as op:
+    with write_operation(ctx, "case.raise") as op:
         patient = open_patient(op, patient_id)
         refuse(text_problems("The concern", concern, PARAGRAPHS, required=True))
         case = open_case(op.session, patient.id)
@@ -85,7 +85,7 @@ def raise_concern(ctx: Context, patient_id: int, concern: str) -> None:
             set_reasons(op.session, patient.id, f"concern {now().isoformat()}", [reason], op.user.id)
 
 
-def _apply(session: Session, case: Case, step: Step) -> str:
+def _apply(session: Session, case: Case, step: CaseStep) -> str:
     """Make the step's own changes, and say what they were."""
     if (step.day and step.day < date.today()) or (step.action == "book" and not step.day):
         raise InvalidInput("Choose a date from today on.")

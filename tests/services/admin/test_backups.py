@@ -67,7 +67,7 @@ def test_a_backup_is_of_one_moment_and_keeps_no_writer_waiting(clinic, file, tmp
             patch.setattr(copying, "_copy_rows", copy_while_others_write)
             back_up(file, tmp_path, url_of(clinic.store))
         else:
-            with clinic.store.writing() as unfinished:
+            with clinic.store.write_transaction() as unfinished:
                 unfinished.connection().exec_driver_sql(f"UPDATE patient SET sex = NULL WHERE id = {patient}")
                 back_up(file, tmp_path / "clinic")
     assert contents(clinic.store) != before

@@ -110,7 +110,7 @@ def test_data_files_are_their_owners_alone_even_if_copied_in(tmp_path):
     folder = tmp_path / "new"
     for _ in ("created", "found readable by all"):
         store = open_store(folder)
-        with store.writing():
+        with store.write_transaction():
             modes = [stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.iterdir())]
         store.engine.dispose()
         assert modes == [0o700, 0o600, 0o600, 0o600]

@@ -24,7 +24,7 @@ def save(clinic, text, mapping=None, name="Trial", **options):
 
 def test_a_cohort_keeps_its_mapping_and_measures_and_no_other_column(clinic):
     cohort_id = save(clinic, FILE, MAPPING)
-    with clinic.store.reading() as session:
+    with clinic.store.read_transaction() as session:
         row = session.get_one(StoredCohort, cohort_id)
         assert list(load_cohort(session, row).visits) == ["person_id", "years", "ace"]
     assert (row.setting, row.csf_assay) == ("research", "Elecsys")

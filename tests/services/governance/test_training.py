@@ -93,7 +93,7 @@ def test_a_method_that_the_cohort_cannot_support_does_not_stop_the_others(clinic
     job_id = jobs.start_training(clinic.admin, clinic.cohort(rated()), ["severity", "risk"])
     clinic.finish_jobs()
     assert "Dementia risk was not trained" in job(clinic, job_id).step
-    assert list(versions.read_standing(clinic.admin)) == ["severity"]
+    assert list(versions.read_live_status(clinic.admin)) == ["severity"]
 
 
 def test_new_outcomes_are_the_ratings_and_diagnoses_given_or_changed_since_the_last_training(clinic):

@@ -131,9 +131,9 @@ def test_risks_from_another_setting_flag_nobody_until_accepted(clinic):
 
 
 def test_activating_one_method_leaves_the_others(trained_clinic):
-    before = versions.read_standing(trained_clinic.admin)
+    before = versions.read_live_status(trained_clinic.admin)
     new = go_live(trained_clinic, upload(trained_clinic, "B"))
-    after = versions.read_standing(trained_clinic.admin)
+    after = versions.read_live_status(trained_clinic.admin)
     assert after.pop("severity").live == new != before.pop("severity").live
     assert after == before
 
@@ -168,7 +168,7 @@ def test_an_old_assessment_stays_as_issued_and_replays_under_its_own_version(cli
 
 def test_a_damaged_version_cannot_go_live(clinic):
     version = train(clinic, clinic.cohort(rated()))
-    with clinic.store.writing() as session:
+    with clinic.store.write_transaction() as session:
         session.exec(update(Blob).where(Blob.sha256 == version.sha256).values(data=b"damaged"))
     with pytest.raises(Conflict, match="hash"):
         versions.activate_version(clinic.admin, version.id)

@@ -91,7 +91,7 @@ def test_a_job_that_nobody_vouches_for_is_failed_and_cannot_finish_later(clinic)
     job_loop.claim_job(clinic.store)
     job_loop.fail_stale_jobs(clinic.store)
     assert job(clinic, job_id).status == "running"
-    with clinic.store.writing() as session:
+    with clinic.store.write_transaction() as session:
         session.exec(update(Job).values(heartbeat_at=now() - 2 * job_loop.STALE))
     job_loop.fail_stale_jobs(clinic.store)
     run_job(clinic.store, job_id)

@@ -43,7 +43,7 @@ def test_imported_patients_are_found_audited_assessed_and_flagged(clinic):
     clinic.finish_jobs()
     assert import_progress(clinic.clinician).status == "done"
     assert [len(clinic.rows(table)) for table in (Assessment, Case)] == [2, 1]
-    with clinic.store.reading() as session:
+    with clinic.store.read_transaction() as session:
         assert [values_of(session, visit) for visit in session.exec(select(Visit))] == [
             {"mmse": 29},
             {"mmse": 19},
@@ -106,9 +106,9 @@ def test_of_two_imports_at_once_one_is_stored(clinic, monkeypatch):
     def after_another_import(ctx, action):
         monkeypatch.undo()
         import_patients(ctx, FILE)
-        return patient_import.writing(ctx, action)
+        return patient_import.write_operation(ctx, action)
 
-    monkeypatch.setattr(patient_import, "writing", after_another_import)
+    monkeypatch.setattr(patient_import, "write_operation", after_another_import)
     with pytest.raises(Conflict):
         import_patients(clinic.clinician, FILE)
     assert stored(clinic) == [2, 2, 2, 2]

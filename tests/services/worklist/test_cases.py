@@ -1,6 +1,6 @@
 import pytest
 
-from adcdss.domain.clinic.cases import CaseFilter, Step
+from adcdss.domain.clinic.cases import CaseFilter, CaseStep
 from adcdss.domain.clinic.entry import OpinionEntry, VisitEntry
 from adcdss.domain.clinic.flags import URGENT, Thresholds
 from adcdss.domain.clinic.settings import Clinic
@@ -30,7 +30,7 @@ def declined(clinic, to=22):
 
 def work(clinic, patient, *step, **more):
     case = clinic.record(patient).case
-    cases.work_case(clinic.coordinator, case.id, case.revision, Step(*step, **more))
+    cases.work_case(clinic.coordinator, case.id, case.revision, CaseStep(*step, **more))
     return cases.read_case(clinic.coordinator, case.id)
 
 
@@ -117,7 +117,7 @@ def test_a_case_cannot_be_closed_on_reasons_that_were_not_seen(clinic):
     seen = clinic.record(patient).case
     cases.raise_concern(clinic.clinician, patient, "Left the gas on")
     with pytest.raises(Conflict):
-        cases.work_case(clinic.coordinator, seen.id, seen.revision, Step("close", "Nothing to do"))
+        cases.work_case(clinic.coordinator, seen.id, seen.revision, CaseStep("close", "Nothing to do"))
 
 
 def test_a_coordinator_reads_only_flagged_patients(clinic):

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from adcdss.cohorts.reading.advice import Advice
 from adcdss.cohorts.reading.cells.dates import as_genotype, date_readings, stated_order, suspicion
-from adcdss.cohorts.reading.cells.numbers import DOUBTFUL, decimal_marks, readings
-from adcdss.cohorts.reading.cells.spelling import code, fold, is_missing, look_up, tidy, vocabulary
+from adcdss.cohorts.reading.cells.numbers import DOUBTFUL, decimal_marks, interpretations
+from adcdss.cohorts.reading.cells.spelling import code, is_missing, look_up, name_key, tidy, vocabulary
 from adcdss.cohorts.reading.files.sheet import Cells, Sheet
 from adcdss.cohorts.reading.findings import FileProblem, Findings, listed, quoted
 from adcdss.cohorts.reading.layouts.layout import BIRTH_DATE, Field, Layout
@@ -147,7 +147,7 @@ class ColumnReader:
             text = label
         if field.translate:
             text = self._translated(cells, field, text)
-        if fold(text) == "none" and "mild" in words and _has_words(cells, words):
+        if name_key(text) == "none" and "mild" in words and _has_words(cells, words):
             return "0"
         meaning = look_up(as_genotype(text) if measure.key == "apoe4" else text, words)
         if meaning == "":
@@ -170,7 +170,7 @@ class ColumnReader:
     def _number(self, text: str, field: Field, measure: Measure, marks: set[str]) -> float:
         """`1,234` is settled by its column, then by what the measure can be, then by the sheet."""
         in_millilitres = measure.unit == "mm³" and field.factor == 1000
-        options = readings(
+        options = interpretations(
             re.sub(r"(?i)(?<=\d) ?(ml|cm[3³]|cc)$", "", text) if in_millilitres else text, measure
         )
         if not options:
@@ -228,12 +228,14 @@ def _matches(cells: Cells, pattern: str) -> np.ndarray:
 
 def _has_words(cells: Cells, words: dict[str, str]) -> bool:
     """Among CDR's words "None" is a rating of 0, whereas among numbers it is a missing value."""
-    return any(fold(text) in words for text in [*cells.texts.to_pylist(), *cells.labels.values()])
+    return any(name_key(text) in words for text in [*cells.texts.to_pylist(), *cells.labels.values()])
 
 
 def _tells(label: str, measure: Measure, words: dict[str, str]) -> bool:
     """Whether a value's label says more than its number. Labelled ages and schooling are bands, not years."""
-    understood = is_missing(label) or look_up(label, words) is not None or bool(readings(label, measure))
+    understood = (
+        is_missing(label) or look_up(label, words) is not None or bool(interpretations(label, measure))
+    )
     return understood or bool(measure.choices) or measure.unit == "years"
 
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.cohorts.reading.mapping import DATE_ORDERS, DateOrder
 
 _MONTHS = (
@@ -59,7 +59,7 @@ def suspicion(texts: list[str]) -> str | None:
     converted = [int(text[8:]) for text in texts if _ISO.fullmatch(text)]
     if 4 <= len(converted) < len(texts) and max(converted) <= 12:
         left = [date_readings(text) for text in texts if not _ISO.fullmatch(text)]
-        if any(left) and all(len(readings) < 2 for readings in left):
+        if any(left) and all(len(interpretations) < 2 for interpretations in left):
             return (
                 "a spreadsheet seems to have swapped day and month up to the 12th; check them at the source"
             )
@@ -68,7 +68,7 @@ def suspicion(texts: list[str]) -> str | None:
 
 def stated_order(header: str) -> DateOrder | None:
     """The order in a header such as `Visit date (dd/mm/yyyy)`."""
-    name = fold(header)
+    name = name_key(header)
     return "day-first" if "ddmmyy" in name else "month-first" if "mmddyy" in name else None
 
 

@@ -5,7 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.domain.measures.measure import RATING, Measure
 
 #: A thousand and more, or one and a bit?
@@ -27,7 +27,7 @@ def decimal_marks(texts: pa.Array) -> set[str]:
     return {mark for mark, shape in shapes.items() if pc.any(pc.match_substring_regex(sure, shape)).as_py()}
 
 
-def readings(text: str, measure: Measure) -> dict[str, float]:
+def interpretations(text: str, measure: Measure) -> dict[str, float]:
     """What a cell may mean: nothing, one number under "", or a number under each possible decimal mark."""
     text = text.translate(_SIGNS)
     if not _UNGROUPED.fullmatch(text):
@@ -48,7 +48,7 @@ def is_unit(text: str, measure: Measure) -> bool:
         top = re.escape(f"{measure.max:g}")
         if re.fullmatch(rf"(/|out of|max\.?|{measure.min or 0:g} ?(-|–|to)) ?{top}", text.lower()):
             return True
-    return bool(fold(text)) and fold(text) in (fold(measure.unit), *_UNITS.get(measure.unit, ()))
+    return bool(name_key(text)) and name_key(text) in (name_key(measure.unit), *_UNITS.get(measure.unit, ()))
 
 
 def _undressed(text: str, measure: Measure) -> str:

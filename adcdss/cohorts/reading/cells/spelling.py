@@ -21,7 +21,7 @@ def tidy(text: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def fold(text: str) -> str:
+def name_key(text: str) -> str:
     """Letters and digits alone, in lower case and without accents: `CDR-SB` and `cdr_sb` are one name."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.replace("%", "pct")).casefold()))
 
@@ -36,11 +36,11 @@ def code(text: str) -> str:
 
 
 def is_missing(text: str) -> bool:
-    return not text.strip("-–—.?_*/ ") or fold(text) in _MISSING
+    return not text.strip("-–—.?_*/ ") or name_key(text) in _MISSING
 
 
 def _words(**meanings: str) -> dict[str, str]:
-    return {fold(word): meaning for meaning, words in meanings.items() for word in words.split(",")}
+    return {name_key(word): meaning for meaning, words in meanings.items() for word in words.split(",")}
 
 
 def _numbered(*words: str, values: tuple[str, ...] = ("0", "1", "2")) -> dict[str, str]:
@@ -99,8 +99,10 @@ def look_up(text: str, words: dict[str, str]) -> str | None:
     """
     if not words or re.search(r"[?+<>]|^-|-$|^\d\.\d+$", text):
         return None
-    if (word := fold(code(text))) in words:
+    if (word := name_key(code(text))) in words:
         return words[word]
-    parts = [fold(part) for part in re.split(r"[()]|(?<=\d)\s*[-=:,]", text) if re.search(r"[^\W\d]", part)]
+    parts = [
+        name_key(part) for part in re.split(r"[()]|(?<=\d)\s*[-=:,]", text) if re.search(r"[^\W\d]", part)
+    ]
     meanings = {words.get(part) for part in parts}
     return meanings.pop() if len(meanings) == 1 else None

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from adcdss.cohorts.reading.cells.spelling import fold, tidy
+from adcdss.cohorts.reading.cells.spelling import name_key, tidy
 from adcdss.cohorts.reading.files.binary import spss_grid, workbook_grids
 from adcdss.cohorts.reading.files.delimited import delimited_grid
 from adcdss.cohorts.reading.files.grid import Grid, check_limit, refusal
@@ -52,14 +52,14 @@ class Sheet:
         while self.headers and not self.headers[-1]:
             self.headers.pop()
         check_limit(self.name, "columns", len(self.headers))
-        self.names = [fold(header) for header in self.headers]
+        self.names = [name_key(header) for header in self.headers]
         self._sample = [row for row in head[position + 1 :] if len(row) >= len(self.headers)]
         self._top = head[1] if position == 0 and len(head) == HEAD_ROWS else None
         self._body = enumerate(chain(head[position + 1 :], grid.rows), position + 2)
 
     def has(self, *headers: str) -> bool:
         """Whether any of these is a column, however it is spelt."""
-        return any(fold(header) in self.names for header in headers)
+        return any(name_key(header) in self.names for header in headers)
 
     def sample(self, position: int) -> list[str]:
         """The distinct values at the top of a column."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.cohorts.reading.files.sheet import Sheet
 from adcdss.cohorts.reading.layouts.adni_items import INSTRUMENTS
 from adcdss.cohorts.reading.layouts.layout import (
@@ -159,7 +159,7 @@ def _is_adni(sheet: Sheet) -> bool:
 
 
 def _is_aibl(sheet: Sheet) -> bool:
-    if "aibl" in fold(sheet.name) and sheet.has("RID"):
+    if "aibl" in name_key(sheet.name) and sheet.has("RID"):
         return True
     only_adni = sheet.has("PHASE", "COLPROT", "PTID", "VISCODE2", "ID", "USERDATE", "VISDATE")
     return all(map(sheet.has, ("RID", "SITEID", "VISCODE"))) and not only_adni

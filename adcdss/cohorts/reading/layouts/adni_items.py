@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from adcdss.cohorts.reading.cells.spelling import fold
+from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.cohorts.reading.files.sheet import Sheet
 from adcdss.cohorts.reading.layouts.layout import Field, Rule, coded, fields
 from adcdss.domain.measures.totals import PARTS
@@ -106,9 +106,9 @@ def _questionnaires() -> Iterator[Field]:
 
 def _is_own_ecog(sheet: Sheet) -> bool:
     """The study partner's table has the same item names as the participant's."""
-    if "ecogsp" in fold(sheet.name) or sheet.has("EcogSPTotal", "EcogSPMem"):
+    if "ecogsp" in name_key(sheet.name) or sheet.has("EcogSPTotal", "EcogSPMem"):
         return False
-    return "ecogpt" in fold(sheet.name) or sheet.has("EcogPtTotal", "EcogPtMem", "CONCERN")
+    return "ecogpt" in name_key(sheet.name) or sheet.has("EcogPtTotal", "EcogPtMem", "CONCERN")
 
 
 def _cdr() -> Iterator[Field]:

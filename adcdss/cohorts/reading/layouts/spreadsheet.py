@@ -9,7 +9,7 @@ from typing import Literal
 
 from adcdss.cohorts.reading.cells.dates import date_readings
 from adcdss.cohorts.reading.cells.numbers import is_unit
-from adcdss.cohorts.reading.cells.spelling import code, fold, is_missing
+from adcdss.cohorts.reading.cells.spelling import code, is_missing, name_key
 from adcdss.cohorts.reading.files.sheet import Sheet
 from adcdss.cohorts.reading.layouts.layout import BIRTH_DATE, BIRTH_YEAR, VISIT, Field
 from adcdss.domain.measures.measure import STRUCTURE, Catalogue, Measure
@@ -67,16 +67,16 @@ class Names:
         ordered = [(key, (key, *_ALIASES.get(key, ()))) for key in dict.fromkeys([*STRUCTURE, *_ALIASES])]
         for key, names in ordered + [(f"_{e.key}", (e.key, *e.aliases)) for e in extras]:
             for rank, name in enumerate(names):
-                self._keys[fold(name)].append((rank, key))
+                self._keys[name_key(name)].append((rank, key))
         self._keys["cdr"].append((2, "cdr_global"))
         self._keys["apoe"].append((2, "apoe4"))
         for measure in catalogue.values():
-            self._keys[fold(measure.key)].insert(0, (0, measure.key))
+            self._keys[name_key(measure.key)].insert(0, (0, measure.key))
             for name in (measure.label, *measure.aliases):
-                self._keys[fold(name)].append((1, measure.key))
+                self._keys[name_key(name)].append((1, measure.key))
         for test in _DATED_TESTS:
             for name in (f"{test} date", f"date {test}", f"date of {test}"):
-                self._keys[fold(name)].append((_SPARE, "visit_date"))
+                self._keys[name_key(name)].append((_SPARE, "visit_date"))
 
     def __contains__(self, header: str) -> bool:
         return next(self._meanings(header), None) is not None
@@ -96,25 +96,25 @@ class Names:
         ]
 
     def _meanings(self, header: str) -> Iterator[tuple[int, Field]]:
-        for rank, key in self._keys.get(fold(header), ()):
-            naming = _no_name if fold(header) in _LOOSE_NAMES else _visit_name
+        for rank, key in self._keys.get(name_key(header), ()):
+            naming = _no_name if name_key(header) in _LOOSE_NAMES else _visit_name
             yield rank, Field(header, key, translate=naming if key == VISIT else None, spare=rank == _SPARE)
         if len(header) < 200 and (parts := _ANNOTATED.fullmatch(unicodedata.normalize("NFKC", header))):
             note = parts[2] or parts[3] or parts[4] or ""
-            for rank, key in self._keys.get(fold(parts[1]), ()):
+            for rank, key in self._keys.get(name_key(parts[1]), ()):
                 if factor := self._factor(note, self._catalogue.get(key)):
                     yield rank, Field(header, key, factor=factor, spare=rank == _SPARE)
 
     def _factor(self, note: str, measure: Measure | None) -> float | None:
         """What a note such as `(mL)` or `(0-30)` multiplies by. None for `(z)` or `(baseline)`."""
         if measure is None:
-            return 1 if re.fullmatch("[dmy]{6,9}", fold(note)) else None
-        if measure.unit == "mm³" and fold(note) in _MILLILITRES:
+            return 1 if re.fullmatch("[dmy]{6,9}", name_key(note)) else None
+        if measure.unit == "mm³" and name_key(note) in _MILLILITRES:
             return 1000
-        same = any(key == measure.key for _, key in self._keys.get(fold(note), ()))
+        same = any(key == measure.key for _, key in self._keys.get(name_key(note), ()))
         return (
             1
-            if same or is_unit(note, measure) or fold(note) in ("total", "score", "totalscore", "fm")
+            if same or is_unit(note, measure) or name_key(note) in ("total", "score", "totalscore", "fm")
             else None
         )
 

@@ -11,7 +11,7 @@ from zxcvbn import zxcvbn
 
 from adcdss.domain.clinic.permissions import ROLES
 from adcdss.domain.errors import Problem
-from adcdss.domain.text import fold, text_problems
+from adcdss.domain.text import match_key, text_problems
 
 SHORTEST, LONGEST = 15, 256
 HASHER = CryptContext(["argon2"])
@@ -51,7 +51,7 @@ def _is_guessable(password: str, words: list[str]) -> bool:
     # zxcvbn takes each separator for a random character, so it also judges the words run together.
     joined = re.sub(r"(?<=\w)[ ._-](?=\w)", "", password)
     as_typed, as_joined = (zxcvbn(text[:64], words)["score"] for text in (password, joined))
-    return fold(password) in _FAMOUS or as_typed < 4 or as_joined < 3
+    return match_key(password) in _FAMOUS or as_typed < 4 or as_joined < 3
 
 
 def generate_password() -> str:

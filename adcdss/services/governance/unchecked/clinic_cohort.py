@@ -16,7 +16,7 @@ from adcdss.domain.measures.stages import SCALES
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.text import day
 from adcdss.services.admin.measures import catalogue_in
-from adcdss.services.core.operation import Context, reading
+from adcdss.services.core.operation import Context, read_operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.records.unchecked.history import visit_rows, visit_table
 from db.learning import Job
@@ -41,7 +41,7 @@ class Confirmed:
 
 
 def count_confirmed(ctx: Context) -> Confirmed:
-    with reading(ctx, "model.read") as op:
+    with read_operation(ctx, "model.read") as op:
         trainings = select(Job.at).where(Job.kind == "train", Job.status == "done")
         since = op.session.exec(trainings.order_by(col(Job.id).desc()).limit(1)).first()
         until, kept = op.store.cache.get("confirmed", (0, None))

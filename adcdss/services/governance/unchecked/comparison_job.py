@@ -16,7 +16,7 @@ from adcdss.services.core.store import Store
 from adcdss.services.governance.unchecked.clinic_cohort import confirmed_part
 from adcdss.services.governance.unchecked.flag_change import flag_change
 from adcdss.services.governance.unchecked.live_models import basis_of, load_model
-from adcdss.services.governance.unchecked.training_data import Seen, is_assembled, uploaded_parts
+from adcdss.services.governance.unchecked.training_data import TrainingPeople, is_assembled, uploaded_parts
 from db.learning import Job, ModelVersion, StoredCohort
 
 #: From each source. More would hardly narrow an interval.
@@ -31,7 +31,7 @@ OTHER_OUTCOMES = "They predict on different scales, or over different numbers of
 
 def run_comparison_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
     ids = candidate_id, live_id = job.request["candidate"], job.request["live"]
-    with store.reading() as session:
+    with store.read_transaction() as session:
         progress(0, "Finding people that neither trained on")
         rows, bases = (
             [session.get_one(ModelVersion, id_) for id_ in ids],
@@ -61,7 +61,7 @@ def _unseen(session: Session, trained_on: set[int]) -> list[Part]:
     stored = session.exec(select(StoredCohort).order_by(col(StoredCohort.id)))
     uploads = uploaded_parts(session, [row for row in stored if not is_assembled(row.provenance)])
     parts = [confirmed_part(session), *uploads]
-    for seen in (Seen(session, cohort_id) for cohort_id in trained_on):
+    for seen in (TrainingPeople(session, cohort_id) for cohort_id in trained_on):
         parts = [part.without(seen.among(part)) for part in parts if part.cohort.people]
     return [_sampled(part) for part in parts if part.cohort.people]
 

@@ -61,7 +61,7 @@ def reliable_change(store: Store, session: Session) -> dict[str, ReliableChange]
 
 
 def warm_models(store: Store) -> None:
-    with store.reading() as session:
+    with store.read_transaction() as session:
         for version_id in live_versions(session).values():
             load_model(store, session, version_id)
 

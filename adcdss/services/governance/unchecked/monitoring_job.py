@@ -26,7 +26,7 @@ from adcdss.services.governance.unchecked.clinic_cohort import NOT_OPTED_OUT, cl
 from adcdss.services.governance.unchecked.cohort_store import load_cohort
 from adcdss.services.governance.unchecked.flag_change import SIGNALS
 from adcdss.services.governance.unchecked.live_models import basis_of, live_versions
-from adcdss.services.governance.unchecked.training_data import Seen
+from adcdss.services.governance.unchecked.training_data import TrainingPeople
 from db.learning import Job, ModelVersion, StoredCohort
 from db.records import Assessment, Finding, Opinion, Patient, Visit
 
@@ -36,7 +36,7 @@ _QUARTERS = 8
 
 
 def run_monitoring_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
-    with store.reading() as session:
+    with store.read_transaction() as session:
         progress(0, "Reading the clinic's visits")
         live, clinic = live_versions(session), clinic_part(session, NOT_OPTED_OUT)
         visits = clinic.cohort.visits
@@ -85,7 +85,7 @@ def _performance(session: Session, clinic: Part) -> Iterator[Performance]:
 
     @cache
     def unseen(cohort_id: int) -> pd.Series:
-        return ~visits["person_id"].isin(Seen(session, cohort_id).among(clinic))
+        return ~visits["person_id"].isin(TrainingPeople(session, cohort_id).among(clinic))
 
     for method in SCORING_METHODS if len(visits) else ():
         used = select(Finding.version_id).where(Finding.method == method).distinct()

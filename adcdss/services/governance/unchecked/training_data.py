@@ -10,7 +10,7 @@ from adcdss.cohorts.pooling import Part, pool
 from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.domain.text import fold
+from adcdss.domain.text import match_key
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.unchecked.clinic_cohort import PREFIX, confirmed_part
 from adcdss.services.governance.unchecked.cohort_store import cohort_rows, load_cohort
@@ -61,7 +61,7 @@ def uploaded_parts(session: Session, rows: Sequence[StoredCohort]) -> list[Part]
     ]
 
 
-class Seen:
+class TrainingPeople:
     """The people of a cohort that a version trained on."""
 
     def __init__(self, session: Session, cohort_id: int) -> None:
@@ -87,7 +87,7 @@ class Seen:
 
 def _loosely(number: str) -> str:
     """A spreadsheet drops a record number's leading zeros."""
-    return fold(number).lstrip("0")
+    return match_key(number).lstrip("0")
 
 
 def _split(visits: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -31,7 +31,7 @@ Trained = tuple[dict[str, Any], Blob]
 def run_training_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
     """A version of each method that the cohort supports. None is live until an admin activates it."""
     progress(0, "Gathering the visits")
-    with store.reading() as session:
+    with store.read_transaction() as session:
         cohort, row, snapshot = assemble(session, job)
     recipes, trained, skipped = from_plain(dict[str, Recipe], job.request["recipes"]), {}, []
     for number, (method, recipe) in enumerate(recipes.items()):
@@ -57,7 +57,7 @@ def run_training_job(store: Store, job: Job, progress: Progress) -> Callable[[Se
 
 
 def run_study_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
-    with store.reading() as session:
+    with store.read_transaction() as session:
         cohort = assemble(session, job)[0]
     tables = study(job.request["study"])(cohort, Recipe().seed, progress)
 

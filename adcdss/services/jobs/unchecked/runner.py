@@ -35,11 +35,11 @@ _REPORT_SECONDS = 0.3
 
 def run_job(store: Store, job_id: int, watch: Progress = silent) -> None:
     """A job that fails or is cancelled stores no outcome."""
-    with store.reading() as session:
+    with store.read_transaction() as session:
         job = session.get_one(Job, job_id)
     try:
         finish = KINDS[job.kind](store, job, _reporter(store, job_id, watch))
-        with store.writing() as session:
+        with store.write_transaction() as session:
             job = _still_running(session, job_id)
             end_job(session, job, "done", finish(session, job))
     except Exception as fault:
@@ -55,7 +55,7 @@ def _reporter(store: Store, job_id: int, watch: Progress) -> Progress:
         watch(fraction, step)
         if time.monotonic() - reported > _REPORT_SECONDS:
             reported = time.monotonic()
-            with store.writing() as session:
+            with store.write_transaction() as session:
                 job = _still_running(session, job_id)
                 job.progress, job.step = min(max(float(fraction), 0), 1), step
 

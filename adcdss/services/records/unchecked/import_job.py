@@ -29,7 +29,7 @@ def run_assessing_job(store: Store, job: Job, progress: Progress) -> Callable[[S
     while done < len(patients):
         time.sleep(PAUSE_SECONDS if done else 0)
         progress(done / len(patients), f"Assessed {done:,} of {len(patients):,} patients")
-        with store.writing() as session:
+        with store.write_transaction() as session:
             first, until = done, time.monotonic() + TURN_SECONDS
             while done == first or (done < len(patients) and time.monotonic() < until):
                 patient = session.get_one(Patient, patients[done])

@@ -8,7 +8,14 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from adcdss.cohorts.reading.roster import FACTS, ListedPatient, ListedVisit, Roster, differing, name_words
+from adcdss.cohorts.reading.roster import (
+    FACTS,
+    ListedPatient,
+    ListedVisit,
+    Roster,
+    differing,
+    name_words,
+)
 from adcdss.domain.clinic.entry import VisitEntry, checked_values
 from adcdss.domain.clinic.patient import PatientDetails
 from adcdss.domain.errors import InvalidInput, Problem

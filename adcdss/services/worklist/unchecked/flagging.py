@@ -86,12 +86,12 @@ def log_event(session: Session, case: Case, action: str, note: str, user_id: int
 def flag_overdue_reviews(store: Store, batch: int = 200) -> None:
     """The job loop calls this regularly. Small batches keep other writers from waiting."""
     while True:
-        with store.reading() as session:
+        with store.read_transaction() as session:
             cutoff = date.today() - timedelta(days=load_setting(session, Thresholds).review_grace_days)
             overdue = select(Patient).where(col(Patient.watched_review) < cutoff).limit(batch)
             if not session.exec(overdue).first():
                 return
-        with store.writing() as session:
+        with store.write_transaction() as session:
             patients = session.exec(overdue).all()
             for patient in patients:
                 due = cast(date, patient.watched_review)

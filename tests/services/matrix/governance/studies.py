@@ -9,7 +9,7 @@ def finished_study(clinic):
     """Its result is put in place, as a real study is slow."""
     job_id = jobs.start_study(clinic.admin, 1, "severity")
     chosen = Table(studies.CHOSEN_MEASURES, ["Key"], [["mmse"], ["faq"]])
-    with clinic.store.writing() as session:
+    with clinic.store.write_transaction() as session:
         job = session.get_one(Job, job_id)
         job.status, job.result = "done", {"tables": [to_plain(chosen)]}
     return job_id

@@ -1,7 +1,7 @@
 from tests.governance import go_live, live, rated, train
 
 
-def read_standing(clinic):
+def read_live_status(clinic):
     return ("admin",)
 
 

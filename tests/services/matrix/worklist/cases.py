@@ -1,4 +1,4 @@
-from adcdss.domain.clinic.cases import CaseFilter, Step
+from adcdss.domain.clinic.cases import CaseFilter, CaseStep
 from tests.clinic import IMPAIRED
 
 
@@ -23,7 +23,7 @@ def read_case(clinic):
 
 def work_case(clinic):
     case = _case(clinic)
-    return "coordinator", case.id, case.revision, Step("acknowledge")
+    return "coordinator", case.id, case.revision, CaseStep("acknowledge")
 
 
 def raise_concern(clinic):
