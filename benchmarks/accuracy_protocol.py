@@ -10,11 +10,11 @@ from adcdss.cohorts.reading.reader import read_paths
 from adcdss.domain.measures.stages import classes
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import USUAL_SECONDS, Terms
-from adcdss.models.evaluation import hand_till_auc
+from adcdss.models.evaluation.metrics import hand_till_auc
 from adcdss.models.method import Recipe
-from adcdss.models.protocol.planning import Planner
-from adcdss.models.protocol.reference import Reference
+from adcdss.models.protocol.planning import ProtocolPlanner
 from adcdss.models.protocol.routes import outside_trials, routes_table
+from adcdss.models.protocol.training_data import FirstVisits
 
 ITEMS = Path(__file__).parents[1] / "tests" / "models" / "protocol" / "items"
 
@@ -29,7 +29,7 @@ def reference_sets() -> list[tuple[float, int, list[str]]]:
     return [(penalty, seconds, items.split()) for penalty, seconds, items in table.itertuples(index=False)]
 
 
-def against_reference(planner: Planner, unseen: Cohort) -> pd.DataFrame:
+def against_reference(planner: ProtocolPlanner, unseen: Cohort) -> pd.DataFrame:
     """Both sets are judged by scikit-learn's logistic model, which had no part in choosing either."""
     reference, rows = planner.reference, []
     values, stage = reference.features.transform(unseen.visits), classes(unseen.visits).to_numpy()
@@ -46,7 +46,7 @@ def against_reference(planner: Planner, unseen: Cohort) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    fitted, others = Planner.fit(Reference.of(item_cohort(), Recipe())), item_cohort("items-unseen")
+    fitted, others = ProtocolPlanner.fit(FirstVisits.of(item_cohort(), Recipe())), item_cohort("items-unseen")
     print(against_reference(fitted, others).round(3).to_string(index=False))
     their = fitted.reference.features.transform(others.visits), classes(others.visits).to_numpy()
     trials = outside_trials(fitted, USUAL_SECONDS, *their).values()

@@ -11,18 +11,18 @@ import pandas as pd
 from sklearn.model_selection import ParameterGrid
 
 from adcdss.cohorts.reading.reader import read_paths
-from adcdss.models.evaluation import auc
+from adcdss.models.evaluation.censoring import brier, censoring_weights, observed_risk, weighted_auc
+from adcdss.models.evaluation.metrics import auc
 from adcdss.models.method import Recipe
-from adcdss.models.risk.censoring import brier, censoring_weights, observed_risk, weighted_auc
-from adcdss.models.risk.comparison import held_out_chances, plain_baseline
 from adcdss.models.risk.model import held_out_risks
-from adcdss.models.risk.paper import FOREST_GRID, TREES, paper_forest, summary_features
-from adcdss.models.risk.reference import Reference
+from adcdss.models.risk.rivals import held_out_chances, plain_baseline
+from adcdss.models.risk.study.paper import FOREST_GRID, TREES, paper_forest, summary_features
+from adcdss.models.risk.training_data import AtRiskVisits
 
 REPEATS = 20
 
 
-def repeated_figures(reference: Reference, repeats: int = REPEATS, trees: int = TREES) -> pd.DataFrame:
+def repeated_figures(reference: AtRiskVisits, repeats: int = REPEATS, trees: int = TREES) -> pd.DataFrame:
     """A row for each model: the means over repeats of five folds, at the longest horizon."""
     X = summary_features(reference.cohort, reference.keys).to_numpy()[reference.usable]
     rows = []
@@ -36,7 +36,7 @@ def repeated_figures(reference: Reference, repeats: int = REPEATS, trees: int = 
     return pd.DataFrame(rows).groupby("Model", sort=False).mean()
 
 
-def _figures(risk: np.ndarray, reference: Reference) -> dict[str, float]:
+def _figures(risk: np.ndarray, reference: AtRiskVisits) -> dict[str, float]:
     outcomes, horizon = reference.outcomes, reference.horizons[-1]
     label, weight = outcomes.label(horizon), censoring_weights(outcomes, horizon)
     known = ~np.isnan(label)
@@ -52,4 +52,4 @@ def _figures(risk: np.ndarray, reference: Reference) -> dict[str, float]:
 
 if __name__ == "__main__":
     cohort = read_paths(sys.argv[1:2], *sys.argv[2:3]).cohort
-    print(repeated_figures(Reference(cohort, Recipe())).round(4).to_string())
+    print(repeated_figures(AtRiskVisits(cohort, Recipe())).round(4).to_string())

@@ -6,7 +6,7 @@ from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.dsi.contrasts import POOLED, Contrast
 from adcdss.models.dsi.model import DsiModel
-from adcdss.models.dsi.reference import Reference
+from adcdss.models.dsi.training_data import ContrastCohort
 from adcdss.models.features import as_numbers
 from adcdss.models.method import Recipe
 from benchmarks import forest_search
@@ -36,7 +36,7 @@ def _timings(cohort: Cohort, size: str) -> Iterator[Timing]:
 
 def _forest(cohort: Cohort) -> tuple[float, bool]:
     """On the same measures, for dementia within five years alone."""
-    reference = Reference(cohort, Recipe())
+    reference = ContrastCohort(cohort, Recipe())
     groups = reference.labels.groups(Contrast(POOLED, 5))
     values, rows = as_numbers(cohort.visits, reference.measures), groups.known
     return forest_search.forest_search_seconds(values[rows], groups.label[rows], groups.person[rows])

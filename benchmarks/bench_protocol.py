@@ -10,7 +10,7 @@ from adcdss.models.protocol.association import Association
 from adcdss.models.protocol.cfs import cost_cfs
 from adcdss.models.protocol.menu import Menu
 from adcdss.models.protocol.model import ProtocolModel
-from adcdss.models.protocol.reference import Reference
+from adcdss.models.protocol.training_data import FirstVisits
 from benchmarks.accuracy_protocol import item_cohort
 from benchmarks.plain_cfs import plain_cost_cfs
 from benchmarks.timing import Timing, peak_megabytes, seconds
@@ -33,7 +33,7 @@ def run() -> Iterator[Timing]:
 
 
 def _sweep() -> Timing:
-    reference = Reference.of(item_cohort(), Recipe())
+    reference = FirstVisits.of(item_cohort(), Recipe())
     menu = Menu(reference.features.measures, Terms())
 
     def ours() -> list[set[int]]:

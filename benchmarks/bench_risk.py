@@ -9,8 +9,8 @@ from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe
 from adcdss.models.risk.model import RiskModel
-from adcdss.models.risk.paper import summary_features
-from adcdss.models.risk.reference import Reference
+from adcdss.models.risk.study.paper import summary_features
+from adcdss.models.risk.training_data import AtRiskVisits
 from benchmarks.forest_search import NAME, forest_search_seconds
 from benchmarks.timing import Timing, peak_megabytes, seconds
 
@@ -40,7 +40,7 @@ def _cohort(visits: int) -> Cohort:
 
 
 def paper_search(cohort: Cohort) -> tuple[float, bool]:
-    reference = Reference(cohort, Recipe())
+    reference = AtRiskVisits(cohort, Recipe())
     label = reference.outcomes.label(reference.horizons[-1])
     known = ~np.isnan(label)
     X = summary_features(cohort, reference.keys).to_numpy()[reference.usable][known]

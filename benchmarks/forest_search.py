@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import ParameterGrid
 
-from adcdss.models.evaluation import person_folds
-from adcdss.models.risk.paper import FOREST_GRID, TREES, MeanModeImputer
+from adcdss.models.evaluation.folds import person_folds
+from adcdss.models.risk.study.paper import FOREST_GRID, TREES, MeanModeImputer
 from benchmarks.timing import sampled_seconds
 
 NAME = "1,000-tree forest, grid search"

@@ -10,8 +10,8 @@ from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import to_plain
 from adcdss.domain.results.base import Withheld
+from adcdss.models.evaluation.model_card import external_card, held_out_card
 from adcdss.models.method import Model, Progress, Recipe, part_of, silent
-from adcdss.models.model_card import external_card, held_out_card
 from adcdss.models.registry import model_class
 
 SCORING_METHODS = ("severity", "boundary", "dsi", "risk")

@@ -5,7 +5,7 @@ import streamlit as st
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.modelling.monitoring import NOTABLE_SHIFT, Agreement, CohortDrift, Monitoring, Performance
-from adcdss.models.judging import ENOUGH, FEWEST
+from adcdss.models.evaluation.judging import ENOUGH, FEWEST
 from adcdss.reporting.charts.drift import drift_chart
 from portal.session import is_dark
 from portal.widgets import draw_chart, draw_table, facts, line, notice, say, span, tag

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from adcdss.domain.modelling.methods import METHODS
-from adcdss.models.model_card import GROUPS, MISSING, PEOPLE
+from adcdss.models.evaluation.model_card import GROUPS, MISSING, PEOPLE
 from tests.clinic import IMPAIRED, MARKUP
 from tests.governance import enrol, go_live, live, rated, train
 from tests.services.matrix.governance.studies import finished_study

@@ -10,11 +10,13 @@ from adcdss.domain.measures.stages import classes
 from adcdss.domain.modelling.card import Card, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.models.boundary.paper import PaperFit, complete_block
-from adcdss.models.boundary.reference import Reference, oriented
+from adcdss.models.boundary.performance import RATES, on_the_right_side, ranking_of, rates_of, trial_of
 from adcdss.models.boundary.region import REJECTED, HealthyRegion, fit_region
-from adcdss.models.boundary.trial import RATES, on_the_right_side, ranking_of, rates_of, trial_of
-from adcdss.models.evaluation import figure, fold_of, out_of_fold, share
+from adcdss.models.boundary.study.paper import PaperFit, complete_block
+from adcdss.models.boundary.training_data import StagedVisits, oriented
+from adcdss.models.evaluation.bootstrap import figure
+from adcdss.models.evaluation.folds import fold_of, out_of_fold
+from adcdss.models.evaluation.metrics import share
 from adcdss.models.features import Features, screening_tests
 from adcdss.models.method import SMALL_COHORT, Progress
 
@@ -35,7 +37,7 @@ def cross_validated_card(cohort: Cohort, tests: Sequence[str], seed: int, progre
 
 
 def external_card(features: Features, region: HealthyRegion, cohort: Cohort) -> Card | Withheld:
-    if not len(Reference.of(features, cohort.visits).stage):
+    if not len(StagedVisits.of(features, cohort.visits).stage):
         return Withheld("No visit has both a CDR or diagnosis and a test that the healthy boundary uses.")
     return _card(features, cohort.visits, _tried(features, region, cohort.visits, 0), 0)
 
@@ -50,7 +52,7 @@ def _tried(features: Features, region: HealthyRegion, visits: pd.DataFrame, seed
     return pd.DataFrame(results, visits.index)
 
 
-def _by_paper(reference: Reference, values: np.ndarray, seed: int) -> np.ndarray | float:
+def _by_paper(reference: StagedVisits, values: np.ndarray, seed: int) -> np.ndarray | float:
     block = complete_block(reference, [np.arange(values.shape[1])], _PAPER_VISITS)
     if block is None:
         return np.nan
@@ -63,7 +65,9 @@ def _screening(features: Features) -> int:
     return features.keys.index(screening_tests(features.keys)[0])
 
 
-def _by_baseline(reference: Reference, test: int, values: np.ndarray, covariates: np.ndarray) -> np.ndarray:
+def _by_baseline(
+    reference: StagedVisits, test: int, values: np.ndarray, covariates: np.ndarray
+) -> np.ndarray:
     """Logistic regression on age and one test, cut at the controls' 90th centile; without cases, the test."""
     known = reference.take(~np.isnan(reference.values[:, test]))
     x, new = np.c_[known.values[:, test], known.covariates[:, 0]], np.c_[values[:, test], covariates[:, 0]]

@@ -13,9 +13,9 @@ from adcdss.domain.modelling.card import Card
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.boundary import DEFAULT_DETECTOR, DETECTORS, BoundaryResult, DetectorResult
-from adcdss.models.boundary.explain import explain
-from adcdss.models.boundary.reference import MIN_CONTROLS, oriented, usable_tests
+from adcdss.models.boundary.explanation import explain
 from adcdss.models.boundary.region import HealthyRegion, fit_region
+from adcdss.models.boundary.training_data import MIN_CONTROLS, oriented, usable_tests
 from adcdss.models.features import Features
 from adcdss.models.method import Model, Progress, Recipe, State, silent
 
@@ -88,7 +88,7 @@ class BoundaryModel(Model):
             return Withheld("Choose a modality in which this visit has a test.")
         if detector == DEFAULT_DETECTOR:
             return explain(self.features, self.region, history)
-        from adcdss.models.boundary.comparison import by_paper
+        from adcdss.models.boundary.chosen_detector import by_paper
 
         return by_paper(self.features, self.region.reference, history, detector)
 

@@ -9,8 +9,8 @@ from scipy.optimize import nnls
 from scipy.special import ndtri
 
 from adcdss.domain.measures.measure import Measure
-from adcdss.models.boundary.reference import Reference
-from adcdss.models.evaluation import auc
+from adcdss.models.boundary.training_data import StagedVisits
+from adcdss.models.evaluation.metrics import auc
 
 #: Shortfalls grow only logarithmically past this many SDs. Controls barely vary on a test such as the FAQ,
 #: which would otherwise drown all the others.
@@ -45,7 +45,7 @@ def root_of(related: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Norms:
+class HealthyNorms:
     """Fitted on controls alone. Tests are turned so that higher is worse."""
 
     #: The lowest, mean and highest age and education, (3, 2).
@@ -57,7 +57,7 @@ class Norms:
     best: np.ndarray
 
     @classmethod
-    def fit(cls, controls: Reference, measures: Sequence[Measure]) -> Self:
+    def fit(cls, controls: StagedVisits, measures: Sequence[Measure]) -> Self:
         span = np.array([_span(column) for column in controls.covariates.T]).T
         offsets = np.nan_to_num(controls.covariates - span[1])
         ridge = SLOPE_PRIOR_PEOPLE * len(offsets) / controls.controls

@@ -6,7 +6,7 @@ import numpy as np
 
 from adcdss.domain.measures.stages import CLASSES
 from adcdss.domain.results.boundary import Plane
-from adcdss.models.boundary.reference import Reference
+from adcdss.models.boundary.training_data import StagedVisits
 from adcdss.models.features import Features
 
 GRID = 60
@@ -15,7 +15,7 @@ POINTS_PER_GROUP = 60
 
 def draw_plane(
     features: Features,
-    reference: Reference,
+    reference: StagedVisits,
     pair: np.ndarray,
     history: np.ndarray,
     beyond: Callable[[np.ndarray], np.ndarray],

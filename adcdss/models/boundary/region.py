@@ -14,9 +14,9 @@ import numpy as np
 from adcdss.domain.measures.measure import Measure
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.boundary.gaps import fill_gaps, patterns_of
-from adcdss.models.boundary.norms import Norms, softened, weigh_tests
-from adcdss.models.boundary.reference import Reference
-from adcdss.models.evaluation import person_folds
+from adcdss.models.boundary.norms import HealthyNorms, softened, weigh_tests
+from adcdss.models.boundary.training_data import StagedVisits
+from adcdss.models.evaluation.folds import person_folds
 from adcdss.models.features import Features
 from adcdss.models.method import State
 
@@ -43,16 +43,16 @@ def _placed(shortfalls: np.ndarray) -> np.ndarray:
     return softened(shortfalls) + IDEAL
 
 
-def _learn(reference: Reference, measures: Sequence[Measure]) -> tuple[Norms, np.ndarray]:
-    norms = Norms.fit(reference.take(reference.healthy), measures)
+def _learn(reference: StagedVisits, measures: Sequence[Measure]) -> tuple[HealthyNorms, np.ndarray]:
+    norms = HealthyNorms.fit(reference.take(reference.healthy), measures)
     shortfalls = norms.shortfalls(reference.values, reference.covariates)
     return norms, weigh_tests(shortfalls, reference.healthy, measures)
 
 
 @dataclass(frozen=True, eq=False)
 class HealthyRegion:
-    reference: Reference
-    norms: Norms
+    reference: StagedVisits
+    norms: HealthyNorms
     weights: np.ndarray
     #: Each reference visit's shortfalls, and the weights, from a fit that never saw its person. Controls'
     #: gaps are filled. Both (visits, tests).
@@ -60,7 +60,7 @@ class HealthyRegion:
     held_out_weights: np.ndarray
 
     @classmethod
-    def fit(cls, reference: Reference, measures: Sequence[Measure], seed: int) -> Self:
+    def fit(cls, reference: StagedVisits, measures: Sequence[Measure], seed: int) -> Self:
         held_out, weights = np.empty_like(reference.values), np.empty_like(reference.values)
         for train, test in person_folds(reference.person, reference.healthy, CALIBRATION_FOLDS, seed):
             norms, weights[test] = _learn(reference.take(train), measures)
@@ -113,13 +113,16 @@ class HealthyRegion:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        parts: State = {"reference": Reference(**state["reference"]), "norms": Norms(**state["norms"])}
+        parts: State = {
+            "reference": StagedVisits(**state["reference"]),
+            "norms": HealthyNorms(**state["norms"]),
+        }
         return cls(**state | parts)
 
 
 def fit_region(cohort: Cohort, tests: Sequence[str], seed: int) -> tuple[Features, HealthyRegion]:
     features = Features.fit(cohort, tests)
-    reference = Reference.of(features, cohort.visits).sample(seed)
+    reference = StagedVisits.of(features, cohort.visits).sample(seed)
     return features, HealthyRegion.fit(reference, features.measures, seed)
 
 

@@ -9,11 +9,13 @@ from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import BANDS
-from adcdss.models.dsi.comparison import Comparison, band_rates
 from adcdss.models.dsi.contrasts import DIAGNOSIS, HORIZONS, POOLED, Groups, Labels
-from adcdss.models.dsi.metrics import CUT_OFF, METRICS, judged, performance
-from adcdss.models.dsi.reference import Fold, Reference, tested
-from adcdss.models.evaluation import FOLDS, auc, figure
+from adcdss.models.dsi.performance import CUT_OFF, METRICS, judged, performance
+from adcdss.models.dsi.trained_contrast import TrainedContrast, band_rates
+from adcdss.models.dsi.training_data import ContrastCohort, Split, tested
+from adcdss.models.evaluation.bootstrap import figure
+from adcdss.models.evaluation.folds import FOLDS
+from adcdss.models.evaluation.metrics import auc
 from adcdss.models.features import Features, screening_tests
 from adcdss.models.method import SMALL_COHORT, Progress
 
@@ -24,7 +26,7 @@ _KEYS = {DIAGNOSIS: "auc_diagnosis", POOLED: "auc_progression"}
 Trials = dict[str, np.ndarray]
 
 
-def cross_validated_card(reference: Reference, seed: int, progress: Progress) -> Card:
+def cross_validated_card(reference: ContrastCohort, seed: int, progress: Progress) -> Card:
     plain = _plain_columns(reference)
     baseline = "Logistic baseline, on " + " and ".join(reference.measures[c].label for c in plain)
     names, count = (_OURS, _PAPER, baseline), len(reference.cohort.visits)
@@ -39,7 +41,9 @@ def cross_validated_card(reference: Reference, seed: int, progress: Progress) ->
     return _card(results, reference.keys, seed)
 
 
-def external_card(features: Features, comparisons: Sequence[Comparison], cohort: Cohort) -> Card | Withheld:
+def external_card(
+    features: Features, comparisons: Sequence[TrainedContrast], cohort: Cohort
+) -> Card | Withheld:
     labels = Labels(cohort.visits, tested(cohort.visits, features.measures))
     values, results = features.transform(cohort.visits), {}
     for comparison in comparisons:
@@ -51,14 +55,14 @@ def external_card(features: Features, comparisons: Sequence[Comparison], cohort:
     return _card(results, features.keys, seed=0)
 
 
-def _plain_columns(reference: Reference) -> list[int]:
+def _plain_columns(reference: ContrastCohort) -> list[int]:
     """Age, and one screening test or else the test that was done most."""
     tests = screening_tests([measure.key for measure in reference.measures if measure.is_test])
     test = reference.cohort.visits[tests].count().idxmax()
     return [reference.keys.index(key) for key in ("age", test) if key in reference.keys]
 
 
-def _logistic(fold: Fold, groups: Groups) -> np.ndarray:
+def _logistic(fold: Split, groups: Groups) -> np.ndarray:
     """The baseline's answer for each held-out visit that has all of its inputs."""
     from sklearn.linear_model import LogisticRegression  # slow to import, and scoring never needs it
 

@@ -11,11 +11,11 @@ from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import DsiResult
 from adcdss.models.dsi.card import cross_validated_card, external_card
-from adcdss.models.dsi.comparison import Comparison
 from adcdss.models.dsi.contrasts import DIAGNOSIS, POOLED
-from adcdss.models.dsi.fingerprint import Visits, fingerprint, visit_names
-from adcdss.models.dsi.reference import Fold, Reference
-from adcdss.models.evaluation import FOLDS
+from adcdss.models.dsi.explanation import ShownVisits, fingerprint, visit_names
+from adcdss.models.dsi.trained_contrast import TrainedContrast
+from adcdss.models.dsi.training_data import ContrastCohort, Split
+from adcdss.models.evaluation.folds import FOLDS
 from adcdss.models.features import Features
 from adcdss.models.method import Model, Progress, Recipe, State, silent
 from adcdss.models.outcomes import STAGES, present_stage
@@ -44,34 +44,34 @@ _REASONS = {
 @dataclass(frozen=True, eq=False)
 class DsiModel(Model):
     features: Features
-    comparisons: dict[str, Comparison]
+    comparisons: dict[str, TrainedContrast]
     cohort_name: str
 
     columns = ("dsi_diagnosis", "dsi_progression")
 
     @classmethod
     def lacks(cls, cohort: Cohort) -> str | None:
-        return Reference(cohort, Recipe()).lacks()
+        return ContrastCohort(cohort, Recipe()).lacks()
 
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
-        reference, count = Reference.required(cohort, recipe), len(cohort.visits)
+        reference, count = ContrastCohort.required(cohort, recipe), len(cohort.visits)
         held_out = np.full((len(reference.contrasts), count), np.nan)
         # The card's folds, so that a page and the card give the same rates.
         for fold in reference.folds(FOLDS, recipe.seed):
             for indices, groups in zip(held_out, reference.contrasts, strict=True):
                 indices[fold.held_out(groups)] = fold.indices(groups)
         features = Features.fit(reference.cohort, reference.keys)
-        whole = Fold(features.measures, features.transform(cohort.visits), np.ones(count, dtype=bool))
+        whole = Split(features.measures, features.transform(cohort.visits), np.ones(count, dtype=bool))
         comparisons = {
-            groups.contrast.key: Comparison.fit(whole, groups, reference.labels.stage, indices)
+            groups.contrast.key: TrainedContrast.fit(whole, groups, reference.labels.stage, indices)
             for indices, groups in zip(held_out, reference.contrasts, strict=True)
         }
         return cls(features, comparisons, cohort.name)
 
     @classmethod
     def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
-        return cross_validated_card(Reference.required(cohort, recipe), recipe.seed, progress)
+        return cross_validated_card(ContrastCohort.required(cohort, recipe), recipe.seed, progress)
 
     def validate(self, cohort: Cohort) -> Card | Withheld:
         return external_card(self.features, list(self.comparisons.values()), cohort)
@@ -94,7 +94,7 @@ class DsiModel(Model):
         return pd.DataFrame({**scores, "note": pd.array(joined, dtype="str")}, index=visits.index)
 
     def assess(self, history: pd.DataFrame) -> DsiResult | Withheld:
-        visits, stage = Visits(history.tail(VISITS_SHOWN), self.features), present_stage(history)[-1]
+        visits, stage = ShownVisits(history.tail(VISITS_SHOWN), self.features), present_stage(history)[-1]
         fingerprints, withheld = {}, {}
         used = np.zeros(len(visits.measures), dtype=bool)
         for contrast in ("progression", "diagnosis"):
@@ -117,7 +117,7 @@ class DsiModel(Model):
             withheld=withheld,
         )
 
-    def _choose(self, contrast: str, stage: str) -> Comparison | str:
+    def _choose(self, contrast: str, stage: str) -> TrainedContrast | str:
         """The comparison for a patient at this stage, or the key of the reason why there is none."""
         if contrast == "diagnosis":
             return self.comparisons.get(DIAGNOSIS, "unrated")
@@ -137,5 +137,5 @@ class DsiModel(Model):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        comparisons = {key: Comparison.from_state(part) for key, part in state["comparisons"].items()}
+        comparisons = {key: TrainedContrast.from_state(part) for key, part in state["comparisons"].items()}
         return cls(Features.from_state(state["features"]), comparisons, state["cohort"])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from adcdss.domain.measures.measure import Measure
-from adcdss.models.evaluation import hand_till_auc
+from adcdss.models.evaluation.metrics import hand_till_auc
 from adcdss.models.features import screening_tests
 from adcdss.models.protocol.logistic import OrdinalLogistic
 

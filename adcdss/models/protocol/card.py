@@ -10,31 +10,32 @@ from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import USUAL_SECONDS, FollowUp, Point, Terms, duration
 from adcdss.domain.results.base import Withheld
-from adcdss.models.evaluation import figure, hand_till_auc, share
+from adcdss.models.evaluation.bootstrap import figure
+from adcdss.models.evaluation.metrics import hand_till_auc, share
 from adcdss.models.features import MIN_MEASURED, as_numbers
 from adcdss.models.method import SMALL_COHORT
 from adcdss.models.protocol.baseline import Rival, plain_baseline
-from adcdss.models.protocol.follow_up import follow_up_tables
-from adcdss.models.protocol.followed import Followed
+from adcdss.models.protocol.follow_up.followed import Followed
+from adcdss.models.protocol.follow_up.schedule import follow_up_tables
 from adcdss.models.protocol.logistic import OrdinalLogistic
-from adcdss.models.protocol.planning import Planner
-from adcdss.models.protocol.reference import MOST_PEOPLE
+from adcdss.models.protocol.planning import ProtocolPlanner
 from adcdss.models.protocol.routes import (
     ADAPTIVE,
     FIXED,
-    Trial,
+    RouteResults,
     held_out_trials,
     outside_trials,
     routes_table,
 )
+from adcdss.models.protocol.training_data import MOST_PEOPLE
 
 
-def usual_seconds(planner: Planner) -> float:
+def usual_seconds(planner: ProtocolPlanner) -> float:
     """The usual consultation, or the shortest multiple of it that some test fits in."""
     return USUAL_SECONDS * max(np.ceil(planner.quickest(Terms()) / USUAL_SECONDS), 1)
 
 
-def held_out_card(planner: Planner, first: Cohort) -> Card:
+def held_out_card(planner: ProtocolPlanner, first: Cohort) -> Card:
     """`first` holds the visits of `planner.reference`, row for row."""
     reference, terms, seconds = planner.reference, Terms(), usual_seconds(planner)
     plan, trials = planner.plan(terms, seconds), held_out_trials(planner, terms, seconds)
@@ -50,7 +51,7 @@ def held_out_card(planner: Planner, first: Cohort) -> Card:
     return card
 
 
-def outside_card(planner: Planner, cohort: Cohort) -> Card | Withheld:
+def outside_card(planner: ProtocolPlanner, cohort: Cohort) -> Card | Withheld:
     reference, seconds = planner.reference, usual_seconds(planner)
     chosen = planner.select(Terms(), seconds)[-1] & reference.scored
     position = {CLASSES.index(name): i for i, name in enumerate(reference.names)}
@@ -87,7 +88,7 @@ def follow_up_card(follow_up: FollowUp, followed: Followed) -> Card:
     return Card(follow_up.people, len(event), figures, features.keys, tables, [remark])
 
 
-def accuracy_against_time(planner: Planner) -> Table:
+def accuracy_against_time(planner: ProtocolPlanner) -> Table:
     kinds: dict[str, Sequence[Point]] = {
         "Within a budget": planner.curve(Terms()),
         "The paper's cost-CFS": planner.curve(Terms(), True),
@@ -110,7 +111,11 @@ def _beside(rivals: Sequence[Rival]) -> Table:
 
 
 def _card(
-    planner: Planner, seconds: float, stage: np.ndarray, chances: np.ndarray, trials: dict[str, Trial]
+    planner: ProtocolPlanner,
+    seconds: float,
+    stage: np.ndarray,
+    chances: np.ndarray,
+    trials: dict[str, RouteResults],
 ) -> Card:
     people, tested, adaptive = np.arange(len(stage)), ~np.isnan(chances[:, 0]), trials[ADAPTIVE]
     name = f"Best protocol in {duration(seconds)}"

@@ -13,14 +13,14 @@ from adcdss.domain.modelling.protocols import FollowUp, Route, Terms
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.protocol import ProtocolResult
 from adcdss.models.method import Model, Progress, Recipe, State, silent
-from adcdss.models.protocol.advice import advise
 from adcdss.models.protocol.card import follow_up_card, held_out_card, outside_card
-from adcdss.models.protocol.follow_up import follow_up_tables, plan_follow_up
-from adcdss.models.protocol.followed import Followed
-from adcdss.models.protocol.planning import Planner
-from adcdss.models.protocol.reference import first_rated
+from adcdss.models.protocol.explanation import advise
+from adcdss.models.protocol.follow_up.followed import Followed
+from adcdss.models.protocol.follow_up.schedule import follow_up_tables, plan_follow_up
+from adcdss.models.protocol.planning import ProtocolPlanner
 from adcdss.models.protocol.routes import held_out_trials
 from adcdss.models.protocol.sources import sources_in
+from adcdss.models.protocol.training_data import first_rated
 
 NO_STAGES = "The reference cohort has too few people with a CDR or diagnosis to plan the tests of one visit."
 NO_OUTCOMES = "The reference cohort has too few people followed up to dementia to plan a schedule."
@@ -29,7 +29,7 @@ NO_OUTCOMES = "The reference cohort has too few people followed up to dementia t
 class ProtocolModel(Model):
     """Stages give it a `planner`, and outcomes give it people `followed`. It has one or both."""
 
-    def __init__(self, planner: Planner | None, followed: Followed | None) -> None:
+    def __init__(self, planner: ProtocolPlanner | None, followed: Followed | None) -> None:
         self.planner, self.followed = planner, followed
         self.routes = lru_cache(32)(self._routes)
         self.follow_up = lru_cache(16)(self._follow_up)
@@ -45,7 +45,7 @@ class ProtocolModel(Model):
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
         reference, followed, _ = sources_in(cohort, recipe)
-        return cls(Planner.fit(reference) if reference else None, followed)
+        return cls(ProtocolPlanner.fit(reference) if reference else None, followed)
 
     @classmethod
     def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
@@ -75,7 +75,7 @@ class ProtocolModel(Model):
         """`assess` under a clinic's own times and constraints."""
         return advise(self.planner, visit, terms, seconds_left) if self.planner else Withheld(NO_STAGES)
 
-    def planning(self) -> Planner:
+    def planning(self) -> ProtocolPlanner:
         if self.planner is None:
             raise InvalidInput(NO_STAGES)
         return self.planner
@@ -89,7 +89,9 @@ class ProtocolModel(Model):
     @classmethod
     def from_state(cls, state: State) -> Self:
         planner, followed = state["planner"], state["followed"]
-        return cls(planner and Planner.from_state(planner), followed and Followed.from_state(followed))
+        return cls(
+            planner and ProtocolPlanner.from_state(planner), followed and Followed.from_state(followed)
+        )
 
     def _routes(self, terms: Terms, seconds: float) -> tuple[Route, ...]:
         return tuple(trial.summary() for trial in held_out_trials(self.planning(), terms, seconds).values())

@@ -19,15 +19,16 @@ from adcdss.domain.modelling.protocols import (
     Terms,
     duration,
 )
-from adcdss.models.evaluation import FOLDS, hand_till_auc, share
+from adcdss.models.evaluation.folds import FOLDS
+from adcdss.models.evaluation.metrics import hand_till_auc, share
 from adcdss.models.method import SMALL_COHORT, Recipe, State
 from adcdss.models.protocol.association import Association
 from adcdss.models.protocol.cfs import cost_cfs
 from adcdss.models.protocol.factors import Factors
 from adcdss.models.protocol.logistic import OrdinalLogistic
 from adcdss.models.protocol.menu import Menu
-from adcdss.models.protocol.reference import Reference
 from adcdss.models.protocol.search import Search
+from adcdss.models.protocol.training_data import FirstVisits
 
 #: The whole instruments that McCombe's figure 5 sets beside the protocols.
 STANDARDS = ("mmse", "moca", "adas13", "adas11", "faq")
@@ -36,7 +37,7 @@ CURVE_MINUTES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 45, 60)
 
 def plan_for_cohort(cohort: Cohort, seconds: float, seed: int = 0) -> Plan:
     """The best protocol that fits in `seconds`, at the catalogue's times."""
-    return Planner.fit(Reference.of(cohort, Recipe(seed))).plan(Terms(), seconds)
+    return ProtocolPlanner.fit(FirstVisits.of(cohort, Recipe(seed))).plan(Terms(), seconds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +48,14 @@ class Fit:
     association: Association
 
     @classmethod
-    def of(cls, people: Reference) -> Self:
+    def of(cls, people: FirstVisits) -> Self:
         return cls(Factors.fit(people.values, people.stage), Association.of(people.values, people.stage))
 
 
-class Planner:
+class ProtocolPlanner:
     """`fits[k]` never saw fold k, and the last fit saw everyone."""
 
-    def __init__(self, reference: Reference, fits: Sequence[Fit]) -> None:
+    def __init__(self, reference: FirstVisits, fits: Sequence[Fit]) -> None:
         self.reference, self.fits = reference, list(fits)
         # A page asks again and again with one thing changed, so each stage of the work is remembered.
         self.menu = lru_cache(16)(lambda terms: Menu(reference.features.measures, terms))
@@ -66,7 +67,7 @@ class Planner:
         self._fold_chances = lru_cache(1024)(self._predict_fold)
 
     @classmethod
-    def fit(cls, reference: Reference) -> Self:
+    def fit(cls, reference: FirstVisits) -> Self:
         return cls(reference, [Fit.of(reference.rows(reference.fold != k)) for k in range(FOLDS + 1)])
 
     def quickest(self, terms: Terms) -> float:
@@ -103,7 +104,7 @@ class Planner:
     @classmethod
     def from_state(cls, state: State) -> Self:
         fits = [Fit(Factors(**fit["factors"]), Association(**fit["association"])) for fit in state["fits"]]
-        return cls(Reference.from_state(state["reference"]), fits)
+        return cls(FirstVisits.from_state(state["reference"]), fits)
 
     def _select(self, terms: Terms, seconds: float, penalty: float | None = None) -> list[np.ndarray]:
         """Each fit's set: the best for the time, or with a `penalty` the one that cost-CFS picks in it."""

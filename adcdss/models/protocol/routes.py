@@ -8,17 +8,18 @@ import pandas as pd
 
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.protocols import Route, Terms, duration
-from adcdss.models.evaluation import FOLDS, hand_till_auc, share
+from adcdss.models.evaluation.folds import FOLDS
+from adcdss.models.evaluation.metrics import hand_till_auc, share
 from adcdss.models.protocol.adaptive import follow_route
 from adcdss.models.protocol.belief import Belief
-from adcdss.models.protocol.planning import Planner
+from adcdss.models.protocol.planning import ProtocolPlanner
 
 FIXED = "Fixed protocol"
 ADAPTIVE = "Adaptive, until it says stop"
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class RouteResults:
     """One way of testing: each person's chances of the stages, their true stage, and the seconds spent."""
 
     name: str
@@ -35,23 +36,23 @@ class Trial:
         return Route(self.name, *times, share(self.right), hand_till_auc(self.stage, self.chances))
 
 
-def held_out_trials(planner: Planner, terms: Terms, seconds: float) -> dict[str, Trial]:
+def held_out_trials(planner: ProtocolPlanner, terms: Terms, seconds: float) -> dict[str, RouteResults]:
     reference = planner.reference
     folds = [np.flatnonzero(reference.fold == fold) for fold in range(FOLDS)]
     runs = [_ways(planner, terms, seconds, fit, reference.values[rows]) for fit, rows in enumerate(folds)]
     stage, trials = reference.stage[np.concatenate(folds)], {}
     for way in zip(*runs, strict=True):
         names, chances, spent = zip(*way, strict=True)
-        trials[names[0]] = Trial(names[0], np.concatenate(chances), stage, np.concatenate(spent))
+        trials[names[0]] = RouteResults(names[0], np.concatenate(chances), stage, np.concatenate(spent))
     return trials
 
 
 def outside_trials(
-    planner: Planner, seconds: float, values: np.ndarray, stage: np.ndarray
-) -> dict[str, Trial]:
+    planner: ProtocolPlanner, seconds: float, values: np.ndarray, stage: np.ndarray
+) -> dict[str, RouteResults]:
     """The same for the people of another cohort."""
     ways = _ways(planner, Terms(), seconds, -1, values)
-    return {name: Trial(name, chances, stage, spent) for name, chances, spent in ways}
+    return {name: RouteResults(name, chances, stage, spent) for name, chances, spent in ways}
 
 
 def routes_table(routes: Sequence[Route]) -> Table:
@@ -65,7 +66,7 @@ def routes_table(routes: Sequence[Route]) -> Table:
 
 
 def _ways(
-    planner: Planner, terms: Terms, seconds: float, fit: int, values: np.ndarray
+    planner: ProtocolPlanner, terms: Terms, seconds: float, fit: int, values: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     factors, menu = planner.fits[fit].factors, planner.menu(terms)
 

@@ -6,13 +6,13 @@ from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.method import Recipe
-from adcdss.models.protocol.followed import Followed
-from adcdss.models.protocol.panels import Panels
-from adcdss.models.protocol.reference import Reference
+from adcdss.models.protocol.follow_up.followed import Followed
+from adcdss.models.protocol.follow_up.panels import Panels
+from adcdss.models.protocol.training_data import FirstVisits
 
 
 class Sources(NamedTuple):
-    reference: Reference | None
+    reference: FirstVisits | None
     followed: Followed | None
     #: Why one of them is absent.
     lacking: str
@@ -22,7 +22,7 @@ def sources_in(cohort: Cohort, recipe: Recipe) -> Sources:
     """Raises InvalidInput, with both reasons, where the cohort gives neither."""
     reference, followed, reasons = None, None, []
     try:
-        reference = Reference.of(cohort, recipe)
+        reference = FirstVisits.of(cohort, recipe)
     except InvalidInput as refusal:
         reasons.append(str(refusal))
     try:

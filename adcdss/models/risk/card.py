@@ -8,10 +8,8 @@ import pandas as pd
 
 from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.results.risk import SURVIVAL, within
-from adcdss.models.evaluation import figure
-from adcdss.models.method import SMALL_COHORT
-from adcdss.models.outcomes import MIN_EVENTS, Outcomes
-from adcdss.models.risk.censoring import (
+from adcdss.models.evaluation.bootstrap import figure
+from adcdss.models.evaluation.censoring import (
     brier,
     censoring_weights,
     expected_over_observed,
@@ -19,6 +17,8 @@ from adcdss.models.risk.censoring import (
     observed_risk,
     weighted_auc,
 )
+from adcdss.models.method import SMALL_COHORT
+from adcdss.models.outcomes import MIN_EVENTS, Outcomes
 
 _GROUPS = 5
 _THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)

@@ -5,13 +5,13 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
+from adcdss.models.evaluation.censoring import censoring_weights, weighted_auc
 from adcdss.models.method import State
 from adcdss.models.outcomes import Outcomes
 from adcdss.models.risk.calibration import fit_intercept, fit_slopes
-from adcdss.models.risk.censoring import censoring_weights, weighted_auc
 from adcdss.models.risk.factors import FactorModel
 from adcdss.models.risk.forest import MonotoneForest
-from adcdss.models.risk.history import FIRST, LATEST, MEAN, History
+from adcdss.models.risk.history import FIRST, LATEST, MEAN, ScoreHistory
 from adcdss.models.risk.odds import ProportionalOdds
 
 _Z90 = float(ndtri(0.95))
@@ -31,7 +31,7 @@ _PARTS = {"factors_": FactorModel, "odds_": ProportionalOdds, "forest_": Monoton
 
 
 class DementiaRisk:
-    """Risks at rising `horizons` from a History. One score serves them all, so risk never falls with time.
+    """Risks at rising `horizons`. One score serves them all, so risk never falls with time.
 
     `changing` marks the measures whose mean and change count beside the latest value, `directed` those for
     which a worse value cannot lower the risk, and `strong` those that may matter far more than one test.
@@ -62,7 +62,7 @@ class DementiaRisk:
         self.strong = strong
         self.random_state = random_state
 
-    def fit(self, X: History, y: Outcomes) -> Self:
+    def fit(self, X: ScoreHistory, y: Outcomes) -> Self:
         """Fit to followed visits."""
         longest = self.horizons[-1]
         self.factors_ = FactorModel().fit(X)
@@ -82,22 +82,22 @@ class DementiaRisk:
         self.intercepts_ = np.maximum.accumulate([fit_intercept(score, *target) for target in targets])
         return self
 
-    def predict(self, X: History) -> np.ndarray:
+    def predict(self, X: ScoreHistory) -> np.ndarray:
         """(visits, horizons)."""
         return np.concatenate([expit(self._log_odds(batch, self._design(batch))) for batch in _batches(X)])
 
-    def predict_interval(self, X: History) -> np.ndarray:
+    def predict_interval(self, X: ScoreHistory) -> np.ndarray:
         """(3, visits, horizons): the risk and its 90% interval, from the smooth model's sampling error."""
         design = self._design(X)
         reach = _Z90 * self.odds_.standard_error(design)[:, None]
         return expit(self._log_odds(X, design) + np.multiply.outer([0, -1, 1], reach))
 
-    def unknown_share(self, X: History) -> np.ndarray:
+    def unknown_share(self, X: ScoreHistory) -> np.ndarray:
         """How much is left open, from 0 with every result to 1 with the `strong` measures alone.
 
         Those earn no credit, or a large effect of age would hide that the tests say nothing.
         """
-        untested = self._variance(History(X.scores, X.weight * self.strong))
+        untested = self._variance(ScoreHistory(X.scores, X.weight * self.strong))
         return self._variance(X) / np.maximum(untested, 1e-9)
 
     @property
@@ -115,20 +115,20 @@ class DementiaRisk:
         # More columns get a tighter prior, so that the spread of risk expected beforehand stays the same.
         return (10 + len(tightness) / 2) * tightness
 
-    def _design(self, history: History) -> np.ndarray:
+    def _design(self, history: ScoreHistory) -> np.ndarray:
         scores = self.factors_.expect(history)
         course = scores[:, :, self.changing]
         spread = self.factors_.spread(history)[:, self._bending]
         excess = _EXCESS_SCALE * _mean_above_zero(scores[LATEST][:, self._bending] - _POOR, spread)
         return np.hstack([scores[LATEST], course[MEAN], course[LATEST] - course[FIRST], excess])
 
-    def _variance(self, history: History) -> np.ndarray:
+    def _variance(self, history: ScoreHistory) -> np.ndarray:
         level, mean, _, excess = np.split(self.odds_.coef_.copy(), np.cumsum(self._widths[:-1]))
         level[self.changing] += mean
         level[self._bending] += excess * _EXCESS_SCALE * ndtr(-_POOR)
         return self.factors_.variance(history, level)
 
-    def _log_odds(self, history: History, design: np.ndarray) -> np.ndarray:
+    def _log_odds(self, history: ScoreHistory, design: np.ndarray) -> np.ndarray:
         score = self.slopes_ @ [self.odds_.decision_function(design), self.forest_.decision_function(design)]
         # For normal e of variance v, expit(s + e) averages about expit(s / sqrt(1 + πv/8)) (MacKay 1992).
         flattening = np.sqrt((8 + np.pi * self._variance(history)) / (8 + np.pi * self.usual_variance_))
@@ -152,5 +152,5 @@ def _mean_above_zero(mean: np.ndarray, spread: np.ndarray) -> np.ndarray:
     return mean * ndtr(z) + spread * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
 
 
-def _batches(history: History) -> list[History]:
+def _batches(history: ScoreHistory) -> list[ScoreHistory]:
     return [history[start : start + _BATCH] for start in range(0, max(len(history.weight), 1), _BATCH)]

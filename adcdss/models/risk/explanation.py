@@ -11,7 +11,7 @@ from adcdss.domain.results.risk import Driver, ReferenceGroup, RiskAtVisit, Risk
 from adcdss.models.features import as_numbers
 from adcdss.models.method import SMALL_COHORT, WEAK_AUC
 from adcdss.models.risk.estimator import DementiaRisk
-from adcdss.models.risk.history import LATEST, History, latest_rows
+from adcdss.models.risk.history import LATEST, ScoreHistory, latest_rows
 from adcdss.models.risk.predictor import Predictor
 
 #: Orders in which the results are brought in. Each is also taken backwards.
@@ -65,7 +65,7 @@ def explain(
     )
 
 
-def shapley_effects(estimator: DementiaRisk, visit: History) -> tuple[float, np.ndarray]:
+def shapley_effects(estimator: DementiaRisk, visit: ScoreHistory) -> tuple[float, np.ndarray]:
     """The longest risk with average results, and what each measure adds to it (Štrumbelj 2014).
 
     The results replace the average ones in several orders, so the effects add up to the risk exactly.
@@ -76,14 +76,14 @@ def shapley_effects(estimator: DementiaRisk, visit: History) -> tuple[float, np.
     steps = np.arange(len(present) + 1)
     brought_in = np.zeros((len(places) * len(steps), visit.weight.shape[1]))
     brought_in[:, present] = (places[:, None] < steps[:, None]).reshape(-1, len(present))
-    partial = History(visit.scores * brought_in, np.broadcast_to(visit.weight, brought_in.shape))
+    partial = ScoreHistory(visit.scores * brought_in, np.broadcast_to(visit.weight, brought_in.shape))
     risks = estimator.predict(partial)[:, -1].reshape(len(places), -1)
     effects = np.zeros(visit.weight.shape[1])
     effects[present] = np.take_along_axis(np.diff(risks), places, axis=1).mean(axis=0)
     return float(risks[0, 0]), effects
 
 
-def _course(predictor: Predictor, history: History, visits: pd.DataFrame) -> tuple[RiskAtVisit, ...]:
+def _course(predictor: Predictor, history: ScoreHistory, visits: pd.DataFrame) -> tuple[RiskAtVisit, ...]:
     risks, lows, highs = predictor.estimator.predict_interval(history).tolist()
     years = np.nan_to_num(visits["years"].to_numpy(dtype=float))
     dates = visits["visit_date"].tolist() if "visit_date" in visits else [None] * len(visits)
@@ -108,7 +108,7 @@ def _written(measure: Measure, value: float) -> str:
 
 
 def _cautions(
-    predictor: Predictor, group: ReferenceGroup, history: History, visit: pd.DataFrame
+    predictor: Predictor, group: ReferenceGroup, history: ScoreHistory, visit: pd.DataFrame
 ) -> Iterator[str]:
     features = predictor.norms.features
     if outside := [features.measures[column].label for column in np.flatnonzero(features.outside(visit))]:

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from adcdss.models.features import MIN_MEASURED
-from adcdss.models.risk.history import LATEST, History
+from adcdss.models.risk.history import LATEST, ScoreHistory
 
 _MOST_FACTORS = 6
 #: No measure is taken to follow wholly from the others.
@@ -23,7 +23,7 @@ class FactorModel:
     loadings_: np.ndarray
     unique_: np.ndarray
 
-    def fit(self, history: History) -> Self:
+    def fit(self, history: ScoreHistory) -> Self:
         """Iterated principal axes on pairwise correlations. A pair seldom seen together follows the model."""
         known = (history.weight > 0).astype(float)
         scores = history.scores[LATEST]
@@ -43,7 +43,7 @@ class FactorModel:
         self.loadings_, self.unique_ = loadings, 1 - np.diag(implied)
         return self
 
-    def expect(self, history: History) -> np.ndarray:
+    def expect(self, history: ScoreHistory) -> np.ndarray:
         """The mean of `history.scores` given what is known. Today's results stay exactly as they are."""
         evidence = (history.scores * (history.weight / self.unique_)) @ self.loadings_
         factors = np.linalg.solve(self._precision(history), evidence.transpose(1, 2, 0))
@@ -52,13 +52,13 @@ class FactorModel:
         expected += history.scores * history.weight
         return expected
 
-    def spread(self, history: History) -> np.ndarray:
+    def spread(self, history: ScoreHistory) -> np.ndarray:
         """(visits, measures): the SD of each latest score given what is known, 0 for today's results."""
         covariance = np.linalg.inv(self._precision(history))
         shared = covariance.reshape(-1, self._outer.shape[1]) @ self._outer.T
         return np.sqrt((1 - history.weight) ** 2 * shared + (1 - history.weight**2) * self.unique_)
 
-    def variance(self, history: History, coefficients: np.ndarray) -> np.ndarray:
+    def variance(self, history: ScoreHistory, coefficients: np.ndarray) -> np.ndarray:
         """For each visit, the variance of `scores @ coefficients` that missing and old results leave."""
         shared = ((1 - history.weight) * coefficients) @ self.loadings_
         solved = np.linalg.solve(self._precision(history), shared[..., None])[..., 0]
@@ -68,6 +68,6 @@ class FactorModel:
     def _outer(self) -> np.ndarray:
         return np.einsum("mi,mj->mij", self.loadings_, self.loadings_).reshape(len(self.loadings_), -1)
 
-    def _precision(self, history: History) -> np.ndarray:
+    def _precision(self, history: ScoreHistory) -> np.ndarray:
         factors = self.loadings_.shape[1]
         return ((history.weight / self.unique_) @ self._outer).reshape(-1, factors, factors) + np.eye(factors)

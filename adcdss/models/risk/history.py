@@ -19,18 +19,18 @@ _FARTHEST = 4.0
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class ScoreHistory:
     #: (3, visits, measures): the LATEST, the MEAN and the FIRST standard score so far. Higher is worse.
     scores: np.ndarray
     #: (visits, measures): 1 for today's result, less for an older one, and 0 where there has been none.
     weight: np.ndarray
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "History":
-        return History(self.scores[:, rows], self.weight[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "ScoreHistory":
+        return ScoreHistory(self.scores[:, rows], self.weight[rows])
 
 
 @dataclass(frozen=True, eq=False)
-class Norms:
+class ScoreScaler:
     """Each measure's standard scores in the training data: halfway between its normal scores, which skew and
     ceilings cannot bend, and its z-scores, which keep how far a poor result lies from the rest."""
 
@@ -47,7 +47,7 @@ class Norms:
         """Which measures have a course. Background facts count by their latest value alone."""
         return np.array([measure.modality not in BACKGROUND for measure in self.features.measures])
 
-    def summarise(self, visits: pd.DataFrame) -> History:
+    def summarise(self, visits: pd.DataFrame) -> ScoreHistory:
         scores = self.features.transform(visits)
         known = ~np.isnan(scores)
         for column, (knots, sign) in enumerate(zip(self.knots, self.features.signs, strict=True)):
@@ -62,7 +62,7 @@ class Norms:
         fade = np.exp(-np.nan_to_num(years[:, None] - years[source]) * changing / FADE_YEARS)
         summaries = np.stack([latest, np.where(changing, mean, latest), np.where(changing, first, latest)])
         summaries[:, source < 0] = 0
-        return History(summaries, np.where(source < 0, 0, fade))
+        return ScoreHistory(summaries, np.where(source < 0, 0, fade))
 
 
 def latest_rows(known: np.ndarray, person: np.ndarray) -> np.ndarray:

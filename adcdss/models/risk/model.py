@@ -12,13 +12,13 @@ from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.plain import from_plain, to_plain
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.risk import ReferenceGroup, RiskResult, within
-from adcdss.models.evaluation import out_of_fold
+from adcdss.models.evaluation.folds import out_of_fold
 from adcdss.models.method import Model, Progress, Recipe, State, part_of, silent
 from adcdss.models.outcomes import dementia_outcomes, present_stage
 from adcdss.models.risk.card import risk_card
 from adcdss.models.risk.explanation import explain
 from adcdss.models.risk.predictor import Predictor
-from adcdss.models.risk.reference import HORIZONS, Reference
+from adcdss.models.risk.training_data import HORIZONS, AtRiskVisits
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class RiskModel(Model):
 
     @classmethod
     def lacks(cls, cohort: Cohort) -> str | None:
-        return Reference(cohort, Recipe()).lacks()
+        return AtRiskVisits(cohort, Recipe()).lacks()
 
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
@@ -42,7 +42,7 @@ class RiskModel(Model):
 
     @classmethod
     def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
-        from adcdss.models.risk.comparison import comparison  # it needs scikit-learn, which scoring does not
+        from adcdss.models.risk.rivals import comparison
 
         reference = sufficient_reference(cohort, recipe)
         risks = held_out_risks(reference, recipe.seed, part_of(progress, 0, 2, "Risk"))
@@ -95,14 +95,14 @@ class RiskModel(Model):
         return cls(Predictor.from_state(state["predictor"]), group, dict(state["left_out"]))
 
 
-def sufficient_reference(cohort: Cohort, recipe: Recipe) -> Reference:
-    reference = Reference(cohort, recipe)
+def sufficient_reference(cohort: Cohort, recipe: Recipe) -> AtRiskVisits:
+    reference = AtRiskVisits(cohort, recipe)
     if reason := reference.lacks():
         raise InvalidInput(reason)
     return reference
 
 
-def held_out_risks(reference: Reference, seed: int, progress: Progress = silent) -> pd.DataFrame:
+def held_out_risks(reference: AtRiskVisits, seed: int, progress: Progress = silent) -> pd.DataFrame:
     """Each usable visit's risks from a fit that never saw its person."""
 
     def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:

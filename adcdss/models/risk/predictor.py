@@ -12,20 +12,20 @@ from adcdss.models.features import Features
 from adcdss.models.method import State
 from adcdss.models.outcomes import dementia_outcomes
 from adcdss.models.risk.estimator import DementiaRisk
-from adcdss.models.risk.history import Norms
-from adcdss.models.risk.reference import tested
+from adcdss.models.risk.history import ScoreScaler
+from adcdss.models.risk.training_data import tested
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    norms: Norms
+    norms: ScoreScaler
     estimator: DementiaRisk
 
     @classmethod
     def fit(cls, cohort: Cohort, keys: list[str], horizons: list[int], seed: int) -> Self:
         visits, outcomes = cohort.visits, dementia_outcomes(cohort.visits)
         usable = outcomes.followed & tested(visits, [key for key in keys if cohort.catalogue[key].is_test])
-        norms = Norms.fit(Features.fit(cohort.with_visits(visits[usable]), keys), visits[usable])
+        norms = ScoreScaler.fit(Features.fit(cohort.with_visits(visits[usable]), keys), visits[usable])
         directed = np.array([_directed(measure) for measure in norms.features.measures])
         # Age has one column where the tests share their signal among many, so an even ridge would flatten it.
         estimator = DementiaRisk(horizons, norms.changing, directed, np.equal(keys, "age"), seed)
@@ -49,7 +49,7 @@ class Predictor:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        norms = Norms(Features.from_state(state["features"]), state["knots"])
+        norms = ScoreScaler(Features.from_state(state["features"]), state["knots"])
         return cls(norms, DementiaRisk.from_state(state["estimator"]))
 
 

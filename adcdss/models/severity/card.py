@@ -10,11 +10,12 @@ from sklearn.linear_model import LinearRegression
 from adcdss.domain.measures.stages import BANDS, Scale
 from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.evaluation import figure, r2, rmse, share
+from adcdss.models.evaluation.bootstrap import figure
+from adcdss.models.evaluation.metrics import r2, rmse, share
 from adcdss.models.features import MIN_MEASURED, screening_tests
 from adcdss.models.method import SMALL_COHORT
 from adcdss.models.severity.estimator import KernelRidgeLOO
-from adcdss.models.severity.reference import Reference
+from adcdss.models.severity.training_data import RatedVisits
 
 #: The tests that the paper's tool asks for.
 PAPER_TESTS = ("faq", "adas13", "moca", "mmse")
@@ -27,7 +28,7 @@ _VISITS, _LANDMARKS = 4000, 100
 class Trials:
     """What the card tries on held-out visits. It is fixed by which measures a cohort has, not by values."""
 
-    def __init__(self, reference: Reference) -> None:
+    def __init__(self, reference: RatedVisits) -> None:
         self._reference = reference
         features = reference.features
         tests = [measure.key for measure in features.measures if measure.is_test]
@@ -38,7 +39,7 @@ class Trials:
         self._subsets = {self._name(keys): keys for keys in subsets}
 
     def run(
-        self, training: Reference, score: Callable[[pd.DataFrame], pd.DataFrame], visits: pd.DataFrame
+        self, training: RatedVisits, score: Callable[[pd.DataFrame], pd.DataFrame], visits: pd.DataFrame
     ) -> pd.DataFrame:
         """Columns are (trial, number). `score` and the comparisons learn from `training` alone."""
         parts = {_ALL: score(visits)[_NUMBERS]}
@@ -84,7 +85,7 @@ class Trials:
 
 
 def _compared(
-    model: RegressorMixin, keys: list[str], training: Reference, visits: pd.DataFrame
+    model: RegressorMixin, keys: list[str], training: RatedVisits, visits: pd.DataFrame
 ) -> pd.DataFrame:
     """A comparison's estimates. Like the paper's, it needs every one of its inputs."""
     estimates = np.full(len(visits), np.nan)

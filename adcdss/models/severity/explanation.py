@@ -9,12 +9,12 @@ from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.measure import Measure
 from adcdss.domain.measures.stages import BANDS, Scale
 from adcdss.domain.results.severity import Contribution, LocalAccuracy, ScoreOnScale, SeverityResult, shown
-from adcdss.models.evaluation import r2, share
+from adcdss.models.evaluation.metrics import r2, share
 from adcdss.models.features import as_numbers
 from adcdss.models.method import MIN_PEOPLE
 from adcdss.models.severity.inputs import Choice
-from adcdss.models.severity.reference import Reference
 from adcdss.models.severity.subset import SubsetFit
+from adcdss.models.severity.training_data import RatedVisits
 
 #: Inputs that explain less of the ratings than this get a caution.
 _WEAK_R2 = 0.25
@@ -71,7 +71,7 @@ def _why_unused(column: int, choice: Choice) -> str:
     return "added nothing to the other tests in the reference group"
 
 
-def _unseen_tests(reference: Reference, visit: pd.DataFrame) -> list[tuple[Measure, float]]:
+def _unseen_tests(reference: RatedVisits, visit: pd.DataFrame) -> list[tuple[Measure, float]]:
     """Recorded tests that the model lacks. Items go unmentioned, since their totals stand for them."""
     names = set(visit.columns) - {*reference.features.keys, "icv"}
     measures = [m for key, m in CATALOGUE.items() if key in names and m.is_test and not m.parent]
@@ -79,7 +79,7 @@ def _unseen_tests(reference: Reference, visit: pd.DataFrame) -> list[tuple[Measu
     return [(measure, value) for measure, value in zip(measures, values, strict=True) if not np.isnan(value)]
 
 
-def _known_score(reference: Reference, column: int, value: float) -> ScoreOnScale:
+def _known_score(reference: RatedVisits, column: int, value: float) -> ScoreOnScale:
     features = reference.features
     seen = [value, *features.span[:, column].tolist()]
     healthy = float(reference.healthy[column])

@@ -6,7 +6,7 @@ import numpy as np
 
 from adcdss.domain.measures.stages import MILD
 from adcdss.models.features import MIN_MEASURED
-from adcdss.models.severity.reference import Reference
+from adcdss.models.severity.training_data import RatedVisits
 
 #: A test is used without proving its worth if it keeps this share of the people...
 _NEARLY_ALL = 0.85
@@ -28,7 +28,7 @@ class Choice:
 class InputChooser:
     """Takes measures strongest first. The choice depends on which were recorded, never on their values."""
 
-    def __init__(self, reference: Reference) -> None:
+    def __init__(self, reference: RatedVisits) -> None:
         self._is_test = reference.features.is_test.tolist()
         # Sets of visits are bits of an integer: a person's lie together, with one clear bit above them.
         order = np.argsort(reference.people, kind="stable")

@@ -13,13 +13,13 @@ from adcdss.domain.modelling.card import Card
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.severity import SeverityResult
-from adcdss.models.evaluation import out_of_fold
+from adcdss.models.evaluation.folds import out_of_fold
 from adcdss.models.method import MIN_PEOPLE, Model, Progress, Recipe, State, silent
 from adcdss.models.severity.explanation import explain
 from adcdss.models.severity.inputs import Choice, InputChooser
-from adcdss.models.severity.monotone import Grid
-from adcdss.models.severity.reference import Reference, rated_visits, scale_of
+from adcdss.models.severity.monotone import Hyperparameters
 from adcdss.models.severity.subset import SubsetFit
+from adcdss.models.severity.training_data import RatedVisits, rated_visits, scale_of
 
 _LACKS = (
     f"Severity needs {MIN_PEOPLE} people with a test and a CDR-SB or global CDR at the same visit, "
@@ -31,14 +31,14 @@ _CACHED_FITS = 256
 class SeverityModel(Model):
     columns = ("severity", "severity_low", "severity_high", "severity_scale")
 
-    def __init__(self, reference: Reference, setting: Grid | None = None) -> None:
+    def __init__(self, reference: RatedVisits, setting: Hyperparameters | None = None) -> None:
         """Without a `setting`, one is tuned on the commonest set of measures. It serves every other set."""
         self.reference = reference
         self._chooser = InputChooser(reference)
         if setting is None:
             recorded, _ = max(self._patterns(reference.values), key=lambda pattern: len(pattern[1]))
             columns = list(self._chooser.choose(recorded).used)
-            setting = SubsetFit.fit(reference, columns, Grid()).regression.chosen
+            setting = SubsetFit.fit(reference, columns, Hyperparameters()).regression.chosen
         self._setting = setting
         self._fit = lru_cache(_CACHED_FITS)(lambda used: SubsetFit.fit(reference, list(used), setting))
 
@@ -49,17 +49,17 @@ class SeverityModel(Model):
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
         rated, scale = training_visits(cohort, recipe)
-        return cls(Reference.fit(rated, scale, recipe))
+        return cls(RatedVisits.fit(rated, scale, recipe))
 
     @classmethod
     def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
         from adcdss.models.severity.card import Trials  # it needs scikit-learn, which scoring does not
 
         rated, scale = training_visits(cohort, recipe)
-        trials = Trials(Reference.fit(rated, scale, recipe))
+        trials = Trials(RatedVisits.fit(rated, scale, recipe))
 
         def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
-            reference = Reference.fit(training, scale, recipe)
+            reference = RatedVisits.fit(training, scale, recipe)
             if not reference.features.is_test.any():  # near the floors, a fold can be left with none
                 return trials.unanswered(visits)
             return trials.run(reference, cls(reference).score, visits)
@@ -112,7 +112,7 @@ class SeverityModel(Model):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(Reference.from_state(state["reference"]), Grid(**state["setting"]))
+        return cls(RatedVisits.from_state(state["reference"]), Hyperparameters(**state["setting"]))
 
     def _patterns(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each distinct set of recorded measures that has a test in it, and the rows that have that set."""

@@ -21,7 +21,7 @@ _FAR = 1e4
 
 
 @dataclass(frozen=True)
-class Grid:
+class Hyperparameters:
     """The settings to choose among: the index's ridge penalty, and the kernel's width and penalty."""
 
     penalties: Sequence[float] = (1.0, 3.0, 10.0, 30.0, 100.0)
@@ -37,10 +37,10 @@ class MonotoneFit:
     curve: np.ndarray
     #: Each training row's estimate with its person left out.
     held_out: np.ndarray
-    chosen: Grid
+    chosen: Hyperparameters
 
     @classmethod
-    def fit(cls, terms: np.ndarray, ratings: np.ndarray, blocks: Blocks, grid: Grid) -> Self:
+    def fit(cls, terms: np.ndarray, ratings: np.ndarray, blocks: Blocks, grid: Hyperparameters) -> Self:
         """`terms` is (visits, terms), each rising with a worse score."""
         # The square root evens out the ratings' spread, which grows with severity.
         weights, index, penalty = _index(terms, np.sqrt(ratings + ratings.mean() + 1e-9), blocks, grid)
@@ -60,7 +60,7 @@ class MonotoneFit:
             np.r_[rising[0] - _FAR * slope, rising, rising[-1] + _FAR * slope],
         ])  # fmt: skip
         held_out = ratings - kernel.held_out + np.interp(x, along, rising - raw)
-        return cls(weights, curve, held_out, Grid([penalty], [kernel.gamma], [kernel.alpha]))
+        return cls(weights, curve, held_out, Hyperparameters([penalty], [kernel.gamma], [kernel.alpha]))
 
     def severity(self, index: np.ndarray) -> np.ndarray:
         """Beyond the reference people, the curve goes on at their overall slope."""
@@ -72,7 +72,7 @@ def _points(ends: tuple[float, float], count: int) -> np.ndarray:
 
 
 def _index(
-    terms: np.ndarray, target: np.ndarray, blocks: Blocks, grid: Grid
+    terms: np.ndarray, target: np.ndarray, blocks: Blocks, grid: Hyperparameters
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Non-negative ridge weights, each row's held-out index, and the penalty that served best."""
     mean = terms.mean(axis=0)

@@ -8,8 +8,8 @@ import numpy as np
 
 from adcdss.models.severity.conformal import Calibration
 from adcdss.models.severity.leave_out import person_blocks
-from adcdss.models.severity.monotone import Grid, MonotoneFit
-from adcdss.models.severity.reference import Reference
+from adcdss.models.severity.monotone import Hyperparameters, MonotoneFit
+from adcdss.models.severity.training_data import RatedVisits
 
 #: A fit reads about this many values, from no fewer than this many visits where there are so many.
 _VALUES, _VISITS = 16_000, 1500
@@ -21,14 +21,14 @@ _USUAL = 0.99
 class SubsetFit:
     """Methods take standard scores, (visits, the reference's measures)."""
 
-    reference: Reference
+    reference: RatedVisits
     columns: list[int]
     rows: np.ndarray
     regression: MonotoneFit
     calibration: Calibration
 
     @classmethod
-    def fit(cls, reference: Reference, columns: list[int], grid: Grid) -> Self:
+    def fit(cls, reference: RatedVisits, columns: list[int], grid: Hyperparameters) -> Self:
         rows = np.flatnonzero(reference.known[columns].all(axis=0))[: max(_VISITS, _VALUES // len(columns))]
         rows = rows.copy()  # a slice would keep every row number alive in the cache
         ratings, people, scale = reference.ratings[rows], reference.people[rows], reference.scale

@@ -6,8 +6,8 @@ from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.totals import PARTS
+from adcdss.models.evaluation.censoring import observed_risk
 from adcdss.models.outcomes import progression_outcomes
-from adcdss.models.risk.censoring import observed_risk
 
 GROUPS = ["cn", "mci", "dementia"]
 # Mean and standard deviation at entry in each of GROUPS. The first six are ADNI's; the others are rough.

@@ -5,10 +5,11 @@ import pandas as pd
 
 from adcdss.domain.measures.stages import classes
 from adcdss.models.boundary.model import BoundaryModel
-from adcdss.models.boundary.paper import PaperFit
-from adcdss.models.boundary.reference import Reference, oriented
-from adcdss.models.boundary.trial import auc_within_folds, rates_of, trial_of
-from adcdss.models.evaluation import auc, fold_of, out_of_fold
+from adcdss.models.boundary.performance import auc_within_folds, rates_of, trial_of
+from adcdss.models.boundary.study.paper import PaperFit
+from adcdss.models.boundary.training_data import StagedVisits, oriented
+from adcdss.models.evaluation.folds import fold_of, out_of_fold
+from adcdss.models.evaluation.metrics import auc
 from adcdss.models.method import Recipe
 from tests.reference import reference_cohort
 
@@ -19,7 +20,7 @@ def ours_and_the_papers(training, visits):
         training.with_visits(training.visits.query("cdr_global == 0")), Recipe()
     )
     medians = training.visits[model.features.keys].median()
-    filled = Reference.of(model.features, training.visits.fillna(medians))
+    filled = StagedVisits.of(model.features, training.visits.fillna(medians))
     values = oriented(model.features, visits.fillna(medians))[0]
     return pd.DataFrame(
         {

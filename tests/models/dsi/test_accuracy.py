@@ -7,11 +7,11 @@ import pytest
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.models.dsi.comparison import band_rates
 from adcdss.models.dsi.contrasts import POOLED, Contrast, Labels
-from adcdss.models.dsi.metrics import performance
 from adcdss.models.dsi.model import DsiModel
-from adcdss.models.evaluation import out_of_fold
+from adcdss.models.dsi.performance import performance
+from adcdss.models.dsi.trained_contrast import band_rates
+from adcdss.models.evaluation.folds import out_of_fold
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
 from tests.reference import reference_cohort

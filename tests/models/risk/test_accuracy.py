@@ -4,11 +4,11 @@ import pytest
 from scipy.special import logit
 
 from adcdss.domain.modelling.cohort import Cohort
+from adcdss.models.evaluation.censoring import brier, censoring_weights
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
-from adcdss.models.risk.censoring import brier, censoring_weights
 from adcdss.models.risk.model import RiskModel
-from adcdss.models.risk.reference import Reference
+from adcdss.models.risk.training_data import AtRiskVisits
 from benchmarks.accuracy_risk import repeated_figures
 from tests.reference import reference_cohort
 
@@ -155,7 +155,7 @@ def test_earlier_visits_improve_the_risk(model, others):
 
 
 def test_paquid_is_calibrated_and_no_worse_than_the_papers_forest():
-    reference = Reference(reference_cohort("paquid"), Recipe())
+    reference = AtRiskVisits(reference_cohort("paquid"), Recipe())
     figures = repeated_figures(reference, repeats=3, trees=100)
     ours, forests = figures.loc["This model"], figures.filter(like="Forest", axis=0)
     assert reference.horizons == [3, 5]

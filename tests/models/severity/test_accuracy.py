@@ -10,7 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from adcdss.domain.measures.stages import BANDS, SCALES
-from adcdss.models.evaluation import person_folds, r2
+from adcdss.models.evaluation.folds import person_folds
+from adcdss.models.evaluation.metrics import r2
 from adcdss.models.features import predictors
 from adcdss.models.method import Recipe
 from adcdss.models.severity.kernel_ridge import ALPHAS, GAMMAS

@@ -1,7 +1,7 @@
 import pytest
 
 from adcdss.domain.errors import Conflict, InvalidInput
-from adcdss.models.model_card import CHOSEN_BEFOREHAND
+from adcdss.models.evaluation.model_card import CHOSEN_BEFOREHAND
 from adcdss.services.governance import studies
 from adcdss.services.jobs import progress as jobs
 from db.learning import ModelVersion

@@ -6,7 +6,7 @@ from adcdss.domain.clinic.entry import VisitEntry
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import to_plain
-from adcdss.models.model_card import GROUPS, MISSING, PEOPLE
+from adcdss.models.evaluation.model_card import GROUPS, MISSING, PEOPLE
 from adcdss.models.scoring import evaluate_cohort
 from adcdss.services.governance import cohorts, versions
 from adcdss.services.governance.unchecked.clinic_cohort import count_confirmed

@@ -32,7 +32,7 @@ class Combination:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class CombinationResults:
     name: str
     #: The people who took part, and the mean number of measures that a fold used.
     rows: np.ndarray
@@ -61,12 +61,12 @@ def combinations_of(sample: Sample) -> list[Combination]:
 
 def held_out(
     sample: Sample, folds: list[Fold], eliminations: list[Elimination], combination: Combination, seed: int
-) -> Trial:
+) -> CombinationResults:
     """Each fold uses the measures that its own training people chose."""
     known, ratings = ~np.isnan(folds[0][2]), sample.ratings
     has = np.all([known[:, group].any(axis=1) for group in combination.groups], axis=0)
     if has.sum() < MIN_PEOPLE or min(has[train].sum() for train, _, _ in folds) < MIN_MEASURED:
-        return Trial(combination.name, np.flatnonzero(has))
+        return CombinationResults(combination.name, np.flatnonzero(has))
     estimated: dict[str, np.ndarray] = {}
     scored: dict[str, np.ndarray] = {}
     used = []
@@ -84,4 +84,4 @@ def held_out(
                 answers = estimates(candidates, x[train], ratings[train], x[test], seed)
                 estimated.setdefault(name, np.zeros(len(has)))[test] = answers
     by_model = ({name: answers[has] for name, answers in kind.items()} for kind in (estimated, scored))
-    return Trial(combination.name, np.flatnonzero(has), float(np.mean(used)), *by_model)
+    return CombinationResults(combination.name, np.flatnonzero(has), float(np.mean(used)), *by_model)

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR
 
 from adcdss.domain.measures.stages import CLASSES
-from adcdss.models.evaluation import person_folds
+from adcdss.models.evaluation.folds import person_folds
 from adcdss.models.severity.estimator import KernelRidgeLOO
 
 Candidates = Sequence[Callable[[], BaseEstimator]]

@@ -9,10 +9,10 @@ from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import Measure
 from adcdss.domain.measures.stages import Scale, classes
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.evaluation import FOLDS
+from adcdss.models.evaluation.folds import FOLDS
 from adcdss.models.features import Features, predictors
 from adcdss.models.method import MIN_PEOPLE
-from adcdss.models.severity.reference import rated_visits, scale_of
+from adcdss.models.severity.training_data import rated_visits, scale_of
 
 #: The study makes thousands of fits, some cubic in the people. The paper had 488.
 MOST_PEOPLE = 600

@@ -8,9 +8,10 @@ import pandas as pd
 from adcdss.domain.measures.measure import MODALITIES
 from adcdss.domain.measures.stages import CLASSES
 from adcdss.domain.modelling.card import Table
-from adcdss.models.evaluation import figure, hand_till_auc, r2, rmse, share
+from adcdss.models.evaluation.bootstrap import figure
+from adcdss.models.evaluation.metrics import hand_till_auc, r2, rmse, share
 from adcdss.models.method import MIN_PEOPLE
-from adcdss.models.severity.study.combinations import Trial
+from adcdss.models.severity.study.combinations import CombinationResults
 from adcdss.models.severity.study.elimination import BAGGED, FOREST, Selection, subset_sizes
 from adcdss.models.severity.study.sample import Sample
 
@@ -51,14 +52,14 @@ def chosen_measures(sample: Sample, selections: dict[str, Selection]) -> Table:
     return Table.of("Chosen measures", pd.DataFrame(rows, columns=columns), note)
 
 
-def by_modality(sample: Sample, trials: list[Trial]) -> Iterator[Table]:
+def by_modality(sample: Sample, trials: list[CombinationResults]) -> Iterator[Table]:
     for model in dict.fromkeys(name for trial in trials for name in trial.estimates):
         yield _table(model, trials, [_regression(sample, trial, model) for trial in trials])
     for model in dict.fromkeys(name for trial in trials for name in trial.scores):
         yield _table(model, trials, [_classification(sample, trial, model) for trial in trials])
 
 
-def _table(model: str, trials: list[Trial], figures: list[dict[str, object]]) -> Table:
+def _table(model: str, trials: list[CombinationResults], figures: list[dict[str, object]]) -> Table:
     rows = [
         {"Modalities": trial.name, "People": len(trial.rows), "Measures": round(trial.measures, 1)} | own
         for trial, own in zip(trials, figures, strict=True)
@@ -66,7 +67,7 @@ def _table(model: str, trials: list[Trial], figures: list[dict[str, object]]) ->
     return Table.of(f"{model}, by modality", pd.DataFrame(rows), _HOW_TO_READ)
 
 
-def _regression(sample: Sample, trial: Trial, model: str) -> dict[str, object]:
+def _regression(sample: Sample, trial: CombinationResults, model: str) -> dict[str, object]:
     if model not in trial.estimates or sample.ratings is None or sample.scale is None:
         return {}
     pair = sample.ratings[trial.rows], trial.estimates[model].clip(0, sample.scale.top)
@@ -78,7 +79,7 @@ def _regression(sample: Sample, trial: Trial, model: str) -> dict[str, object]:
     }
 
 
-def _classification(sample: Sample, trial: Trial, model: str) -> dict[str, object]:
+def _classification(sample: Sample, trial: CombinationResults, model: str) -> dict[str, object]:
     if model not in trial.scores:
         return {}
     truth, scores = sample.classes[trial.rows], trial.scores[model]

@@ -14,8 +14,8 @@ from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.measures.catalogue import DIAGNOSES
 from adcdss.domain.modelling.monitoring import RECENT_DAYS, Agreement, CohortDrift, Monitoring, Performance
 from adcdss.domain.plain import to_plain
-from adcdss.models.drift import drift
-from adcdss.models.judging import checks
+from adcdss.models.evaluation.drift import drift
+from adcdss.models.evaluation.judging import checks
 from adcdss.models.method import Progress
 from adcdss.models.registry import model_class
 from adcdss.models.scoring import SCORING_METHODS

@@ -10,8 +10,8 @@ from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import from_plain, to_plain
+from adcdss.models.evaluation.model_card import held_out_card
 from adcdss.models.method import Progress, Recipe, part_of
-from adcdss.models.model_card import held_out_card
 from adcdss.models.registry import model_class, study
 from adcdss.models.storage import pack
 from adcdss.services.core import audit_chain

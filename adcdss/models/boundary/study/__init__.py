@@ -1,0 +1,1 @@
+"""The reproduction of Yang et al. 2024. Scoring never imports it."""

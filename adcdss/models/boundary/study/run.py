@@ -1,0 +1,161 @@
+"""The paper's tables on any cohort: rankings, detectors by modality in nested CV, and DtB by class."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.results.boundary import DEFAULT_DETECTOR, DETECTORS
+from adcdss.models.boundary.model import BoundaryModel
+from adcdss.models.boundary.performance import RATES, ranking_of, rates_of, trial_of
+from adcdss.models.boundary.region import fit_region
+from adcdss.models.boundary.study.paper import TOP, PaperFit, complete_block
+from adcdss.models.boundary.study.ranking import FILTERS, aggregate, filter_scores
+from adcdss.models.boundary.training_data import StagedVisits, oriented, usable_tests
+from adcdss.models.evaluation.folds import fold_of, out_of_fold
+from adcdss.models.features import Features, predictors
+from adcdss.models.method import Progress, silent
+
+#: The paper's groups of modalities. It has no CSF values, so they are a group of their own.
+GROUPS = {
+    "Cognition and function": ("cognitive", "functional", "mood"),
+    "Imaging": ("mri", "pet"),
+    "CSF": ("csf",),
+    "History and demographics": ("history", "demographic"),
+    "Blood and APOE": ("blood", "genetic"),
+}
+MOST_VISITS = 900
+#: A true distance costs a search, so its spread is found from this many visits of each class in each fold.
+_MEASURED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class _Design:
+    """One block of rows in the table: complete visits, their measures, and how many of those are kept."""
+
+    name: str
+    cohort: Cohort
+    keys: list[str]
+    top: int
+
+
+def run_study(cohort: Cohort, seed: int, progress: Progress = silent) -> list[Table]:
+    if reason := BoundaryModel.lacks(cohort):
+        raise InvalidInput(reason)
+    designs = list(_designs(cohort))
+    steps, rows = [(design, detector) for design in designs for detector in _detectors(design)], []
+    for number, (design, detector) in enumerate(steps):
+        progress(number / (len(steps) + 1), f"{design.name}: {DETECTORS[detector]}")
+        rows.append(_row(design, detector, seed))
+    progress(len(steps) / (len(steps) + 1), "Distances by class")
+    columns = ["Modalities", "Detector", "Visits", "Measures", "Setting", "AUC", *RATES]
+    note = (
+        "Five outer folds by person, and five inner ones to choose the setting (k, components or σ; the "
+        "outer folds' median is shown). Detectors of one block share visits and folds, on complete cases. "
+        "The one-sided detector also allows for age and education."
+    )
+    if any(len(design.cohort.visits) == MOST_VISITS for design in designs):
+        note += f" Blocks with {MOST_VISITS} visits are a sample, spread over the classes."
+    widest = max(designs, key=lambda design: len(design.keys))
+    table = Table.of("Detectors by modality", pd.DataFrame(rows, columns=columns), note)
+    return [table, _rankings(widest), _distances(designs[0], seed)]
+
+
+def _designs(cohort: Cohort) -> Iterator[_Design]:
+    visits = cohort.visits[classes(cohort.visits).notna()]
+    features = Features.fit(cohort, predictors(cohort.with_visits(visits[classes(visits) == 0])))
+    visits = visits[visits[features.keys].notna().any(axis=1)]
+    reference, modalities = StagedVisits.of(features, visits), [m.modality for m in features.measures]
+    groups = {name: np.flatnonzero(np.isin(modalities, members)) for name, members in GROUPS.items()}
+    names = [name for name, group in groups.items() if len(group)]
+    combinations = {name: [name] for name in names}
+    combinations |= {f"{names[0]} + {name}": [names[0], name] for name in names[1:]}
+    combinations |= {"All": names} if len(names) > 2 else {}
+    for name, members in combinations.items():
+        if block := complete_block(reference, [groups[member] for member in members], MOST_VISITS):
+            keys = [features.keys[column] for column in block[1]]
+            design = partial(_Design, cohort=cohort.with_visits(visits.iloc[block[0]]), keys=keys)
+            yield design(name, top=TOP)
+            if members == names[:1] and len(keys) > 2:
+                yield design(f"{name}, leading two", top=2)
+            if members == names and len(keys) > TOP:
+                yield design(f"{name}, without selection", top=len(keys))
+
+
+def _detectors(design: _Design) -> list[str]:
+    """The default selects nothing and needs a test, so some blocks go without it."""
+    joins = design.top == TOP and usable_tests(design.cohort, design.keys)
+    return [detector for detector in DETECTORS if joins or detector != DEFAULT_DETECTOR]
+
+
+def _row(design: _Design, detector: str, seed: int) -> list[object]:
+    visits, ours = design.cohort.visits, detector == DEFAULT_DETECTOR
+    tests, stage = usable_tests(design.cohort, design.keys), classes(visits)
+
+    def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
+        if ours:
+            features, region = fit_region(training, tests, seed)
+            beyond, setting = region.distance(*oriented(features, visits)), np.nan
+        else:
+            features, fit = _fit(design, training, detector, seed)
+            beyond, setting = fit.beyond(oriented(features, visits)[0]), fit.setting
+        return pd.DataFrame({"beyond": beyond, "setting": setting}, visits.index)
+
+    results = out_of_fold(design.cohort, fit_predict, stage, seed=seed)
+    fold = fold_of(visits["person_id"], stage, seed=seed)
+    trial, setting = (
+        trial_of(visits, results["beyond"], fold),
+        np.median(results["setting"].groupby(fold).max()),
+    )
+    measures = len(tests) if ours else min(design.top, len(design.keys))
+    return [
+        design.name,
+        DETECTORS[detector],
+        len(trial),
+        measures,
+        setting,
+        ranking_of(trial),
+        *rates_of(trial),
+    ]
+
+
+def _fit(design: _Design, training: Cohort, detector: str, seed: int) -> tuple[Features, PaperFit]:
+    features = Features.fit(training, design.keys)
+    return features, PaperFit.of(detector, StagedVisits.of(features, training.visits), seed, design.top)
+
+
+def _rankings(design: _Design) -> Table:
+    features = Features.fit(design.cohort, design.keys)
+    reference = StagedVisits.of(features, design.cohort.visits)
+    scores = filter_scores(reference.values, reference.stage)
+    rows = [[n, features.measures[c].label, *scores[:, c]] for n, c in enumerate(aggregate(scores), 1)]
+    note = f"On all visits of the block “{design.name}”. Each fold of the other tables ranks for itself."
+    if reference.healthy.all():
+        rows, note = [], "Everyone is healthy, so there is nothing to rank the measures against."
+    return Table.of("Measures by rank", pd.DataFrame(rows, columns=["Rank", "Measure", *FILTERS]), note)
+
+
+def _distances(design: _Design, seed: int) -> Table:
+    def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
+        features, fit = _fit(design, training, "mog", seed)
+        shuffled = visits.sample(frac=1, random_state=seed)
+        chosen = shuffled.groupby(classes(shuffled)).head(_MEASURED)
+        return pd.DataFrame({"dtb": fit.distance(oriented(features, chosen)[0])}, chosen.index)
+
+    stage = classes(design.cohort.visits)
+    dtb = out_of_fold(design.cohort, fit_predict, stage, seed=seed)["dtb"].dropna()
+    rows = [
+        [CLASSES[int(number)], len(group), group.mean(), *group.quantile([0, 0.25, 0.5, 0.75, 1])]
+        for number, group in dtb.groupby(stage)
+    ]
+    columns = ["Class", "Visits", "Mean", "Least", "Lower quartile", "Median", "Upper quartile", "Most"]
+    note = (
+        f"{design.name}, in min-max units, for up to {_MEASURED} held-out visits of each class in each fold."
+    )
+    return Table.of("Distance to the MoG boundary by class", pd.DataFrame(rows, columns=columns), note)

@@ -1,0 +1,121 @@
+"""The paper's tables on any cohort: by data source, in the confident bands, and from site to site."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from adcdss.domain.measures.measure import MODALITIES
+from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.results.dsi import HIGH, LOW
+from adcdss.models.dsi.contrasts import Groups
+from adcdss.models.dsi.index import MIN_EACH_SIDE
+from adcdss.models.dsi.performance import CUT_OFF, METRICS, judged, performance
+from adcdss.models.dsi.study.characteristics import characteristics
+from adcdss.models.dsi.training_data import ContrastCohort, Split
+from adcdss.models.method import Progress, Recipe, silent
+
+REPEATS, PAPER_FOLDS = 10, 3
+CONFIDENT_BANDS = ((LOW, HIGH), (0.2, 0.8))
+OURS, PAPER = "All sources, our tree", "All sources, the paper's flat formula"
+#: Each tree of the forest draws no more visits than this.
+_TREES, _DRAWN = 100, 500
+_COUNTS = ("% of visits", "Controls", "Cases")
+
+#: A line of a table, and its counts and METRICS in one fold.
+Line = tuple[str, list[float]]
+
+
+def run_study(cohort: Cohort, seed: int, progress: Progress = silent, repeats: int = REPEATS) -> list[Table]:
+    reference = ContrastCohort.required(cohort, Recipe(seed))
+    lines: dict[Groups, list[Line]] = defaultdict(list)
+    for number, fold in enumerate(reference.folds(PAPER_FOLDS, seed, repeats)):
+        progress(number / (PAPER_FOLDS * repeats), f"Fold {number + 1} of {PAPER_FOLDS * repeats}")
+        for groups in reference.contrasts:
+            lines[groups] += _lines(fold, groups, seed)
+    note = (
+        f"Mean ± standard deviation over {repeats} x {PAPER_FOLDS} folds of people, on every held-out visit "
+        f"with a known outcome; counts are visits in one fold. The cut-off is {CUT_OFF}."
+    )
+    tables = []
+    for groups in reference.contrasts:
+        tables.append(characteristics(reference, groups))
+        tables.append(_table(f"{groups.contrast.name}: cross-validation", lines[groups], _mean_and_sd, note))
+        tables += _between_sites(cohort, reference, groups, seed)
+    return tables
+
+
+def _lines(fold: Split, groups: Groups, seed: int) -> Iterator[Line]:
+    label = groups.label[fold.held_out(groups)]
+    if not fold.teaches(groups) or np.isnan(label).all():
+        return
+    for modality, name in MODALITIES.items():
+        if columns := [c for c, measure in enumerate(fold.measures) if measure.modality == modality]:
+            yield name, _figures(label, fold.only(columns).indices(groups, paper=True))
+    for name in (PAPER, OURS):
+        indices = fold.indices(groups, paper=name == PAPER)
+        yield name, _figures(label, indices)
+        for low, high in CONFIDENT_BANDS:
+            confident = np.where((indices < low) | (indices > high), indices, np.nan)
+            yield f"{name}, DSI < {low} or > {high}", _figures(label, confident)
+    for name, answers in _rivals(fold, groups, seed):
+        yield name, _figures(label, answers)
+
+
+def _rivals(fold: Split, groups: Groups, seed: int) -> Iterator[tuple[str, np.ndarray]]:
+    """Section 2.7.3. Like the index, both weigh the two sides equally; unlike it, they need imputation."""
+    rows = fold.learnt_from(groups)
+    forest = RandomForestClassifier(
+        _TREES,
+        min_samples_leaf=5,
+        class_weight="balanced",
+        max_samples=min(int(rows.sum()), _DRAWN),
+        random_state=seed,
+    )
+    # The floor on variance keeps a measure that is constant on one side from deciding alone.
+    bayes = GaussianNB(priors=[0.5, 0.5], var_smoothing=0.01)
+    for name, model in (("Naive Bayes", bayes), ("Random forest", forest)):
+        pipeline = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), model)
+        pipeline.fit(fold.values[rows], groups.label[rows])
+        yield name, pipeline.predict_proba(fold.values[fold.held_out(groups)])[:, 1]
+
+
+def _figures(label: np.ndarray, indices: np.ndarray) -> list[float]:
+    found = label[judged(label, indices)]
+    counts = [100 * len(found) / np.count_nonzero(~np.isnan(label)), (found == 0).sum(), found.sum()]
+    return [*counts, *performance(label, indices)]
+
+
+def _between_sites(cohort: Cohort, reference: ContrastCohort, groups: Groups, seed: int) -> Iterator[Table]:
+    """Section 2.7.2: the largest site against the others pooled, both ways. A person has their first site."""
+    if "site" not in cohort.visits:
+        return
+    site = cohort.visits.groupby("person_id")["site"].transform("first")
+    for largest in site[groups.known].value_counts().index[:1]:
+        here, elsewhere = (site == largest).to_numpy(), (site.notna() & (site != largest)).to_numpy()
+        if min(*groups.among(here).sides, *groups.among(elsewhere).sides) < MIN_EACH_SIDE:
+            return
+        for name, training in (
+            (f"trained at {largest}, tested at the other sites", here),
+            (f"trained at the other sites, tested at {largest}", elsewhere),
+        ):
+            lines = list(_lines(reference.split(training), groups.among(here | elsewhere), seed))
+            yield _table(f"{groups.contrast.name}: {name}", lines, pd.Series.mean, "Counts are visits.")
+
+
+def _table(title: str, lines: list[Line], summary: Callable[[pd.Series], object], note: str) -> Table:
+    figures = pd.DataFrame([[name, *found] for name, found in lines], columns=["Model", *_COUNTS, *METRICS])
+    by_model = figures.groupby("Model", sort=False)
+    counts = by_model[list(_COUNTS)].mean().round().astype(int)
+    return Table.of(title, counts.join(by_model[list(METRICS)].agg(summary)).reset_index(), note)
+
+
+def _mean_and_sd(values: pd.Series) -> str:
+    return f"{values.mean():.3f} ± {values.std():.3f}" if values.count() > 1 else "n/a"

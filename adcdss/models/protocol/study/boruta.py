@@ -1,0 +1,30 @@
+"""Boruta: keep the items that a forest finds more useful than shuffled copies of them."""
+
+import numpy as np
+from scipy.special import bdtr
+
+from adcdss.models.protocol.study.forest import filled, grow
+
+MOST_ROUNDS = 25
+SIGNIFICANCE = 0.01
+
+
+def boruta(values: np.ndarray, stage: np.ndarray, seed: int) -> np.ndarray:
+    """A mask over the columns. One still undecided at the end is kept if it won most rounds."""
+    values, rng = filled(values, np.ones(len(values), dtype=bool)), np.random.default_rng(seed)
+    items = values.shape[1]
+    wins, confirmed, alive = (
+        np.zeros(items, dtype=int),
+        np.zeros(items, dtype=bool),
+        np.ones(items, dtype=bool),
+    )
+    for rounds in range(1, MOST_ROUNDS + 1):
+        # Rejected items keep their shadows, or the bar would fall until some lucky item cleared it.
+        table = np.hstack([values[:, alive], rng.permuted(values, axis=0)])
+        importance = grow(table, stage, seed + rounds, max_depth=5).feature_importances_
+        wins[alive] += importance[:-items] > importance[-items:].max()
+        confirmed |= alive & (bdtr(rounds - wins, rounds, 0.5) < SIGNIFICANCE / items)
+        alive &= confirmed | (bdtr(wins, rounds, 0.5) >= SIGNIFICANCE / items)
+        if (alive == confirmed).all():
+            break
+    return confirmed | alive & (wins > rounds / 2)

@@ -1,0 +1,102 @@
+"""The people from whom protocols are chosen: each one's first rated visit, as in McCombe."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from adcdss.domain.errors import InvalidInput
+from adcdss.domain.measures.measure import Catalogue
+from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.models.evaluation.folds import fold_of
+from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors
+from adcdss.models.method import MIN_PEOPLE, Recipe, State
+
+#: More people than this hardly change a protocol, and would slow every click of the page.
+MOST_PEOPLE = 2000
+MIN_IN_STAGE = 10
+#: A test that fewer of the people took could be chosen, and judged, on an unusual few.
+MIN_SHARE_TESTED = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class FirstVisits:
+    features: Features
+    #: (people, measures), NaN where missing. A prerequisite that the cohort lacks is a column of NaN.
+    values: np.ndarray
+    #: Each person's position in `names`.
+    stage: np.ndarray
+    #: The classes that the cohort has enough of, mildest first.
+    names: tuple[str, ...]
+    fold: np.ndarray
+
+    @classmethod
+    def of(cls, cohort: Cohort, recipe: Recipe) -> Self:
+        """Raises InvalidInput with the reason where the cohort cannot serve."""
+        first = first_rated(cohort, recipe)
+        found, stage = np.unique(classes(first.visits), return_inverse=True)
+        tests = _well_measured(first, stage, recipe)
+        if not tests:
+            raise InvalidInput("No test was given to enough people in every stage to choose a protocol.")
+        if all(cohort.catalogue[key].seconds is None for key in tests):
+            raise InvalidInput(
+                "None of this cohort's tests has a time. Give each its `seconds` in the mapping."
+            )
+        features = Features.fit(first, with_needs(tests, cohort.catalogue))
+        values = np.where(np.isin(features.keys, tests), features.transform(first.visits), np.nan)
+        fold = fold_of(np.arange(len(stage)), stage, seed=recipe.seed)
+        return cls(features, values, stage, tuple(CLASSES[int(i)] for i in found), fold)
+
+    @property
+    def scored(self) -> np.ndarray:
+        """The measures that have results, as against bare prerequisites."""
+        return ~np.isnan(self.values).all(axis=0)
+
+    def rows(self, which: np.ndarray) -> Self:
+        return replace(self, values=self.values[which], stage=self.stage[which], fold=self.fold[which])
+
+    def to_state(self) -> State:
+        return vars(self) | {"features": self.features.to_state()}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        features = Features.from_state(state["features"])
+        return cls(features, state["values"], state["stage"], tuple(state["names"]), state["fold"])
+
+
+def first_rated(cohort: Cohort, recipe: Recipe) -> Cohort:
+    """Each person's first visit with a class and a test, since practice raises later scores."""
+    visits, stage = cohort.visits, classes(cohort.visits)
+    if stage.isna().all():
+        raise InvalidInput("A protocol needs visits with a CDR or a diagnosis, and this cohort has none.")
+    tests = [key for key in predictors(cohort, recipe.measures, items=True) if cohort.catalogue[key].is_test]
+    people = visits["person_id"][stage.notna() & visits[tests].notna().any(axis=1)].drop_duplicates()
+    if len(people) > MOST_PEOPLE:
+        people = people.sample(MOST_PEOPLE, random_state=np.random.default_rng(recipe.seed))
+    stage = stage[people.index]
+    stage = stage[stage.map(stage.value_counts()) >= MIN_IN_STAGE]
+    if len(stage) < MIN_PEOPLE or stage.nunique() < 2:
+        raise InvalidInput(
+            f"A protocol needs {MIN_PEOPLE} people with a test and a CDR or diagnosis, with "
+            f"{MIN_IN_STAGE} or more in each of two stages; this cohort has {len(stage)} such people "
+            f"in {stage.nunique()} of the {len(CLASSES)} stages."
+        )
+    return cohort.with_visits(visits.loc[stage.index])
+
+
+def _well_measured(first: Cohort, stage: np.ndarray, recipe: Recipe) -> list[str]:
+    measures = [first.catalogue[key] for key in predictors(first, recipe.measures, items=True)]
+    values = as_numbers(first.visits, measures)
+    counts = np.eye(stage.max() + 1)[stage].T @ ~np.isnan(values)
+    enough = counts.sum(axis=0) >= max(MIN_MEASURED, MIN_SHARE_TESTED * len(stage))
+    enough &= (counts >= MIN_IN_STAGE / 2).all(axis=0)
+    enough &= np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+    return [measure.key for measure, ok in zip(measures, enough, strict=True) if ok and measure.is_test]
+
+
+def with_needs(keys: list[str], catalogue: Catalogue) -> list[str]:
+    wanted = set(keys)
+    while missing := {need for key in wanted for need in catalogue[key].needs} - wanted:
+        wanted |= missing
+    return [key for key in catalogue if key in wanted]

@@ -1,0 +1,87 @@
+"""What a cohort can teach about risk: its usable visits, measures and horizons."""
+
+import numpy as np
+import pandas as pd
+
+from adcdss.domain.modelling.cohort import Cohort
+from adcdss.domain.results.risk import ReferenceGroup
+from adcdss.models.evaluation.censoring import observed_risk
+from adcdss.models.features import MIN_MEASURED, predictors
+from adcdss.models.method import MIN_PEOPLE, Recipe
+from adcdss.models.outcomes import MIN_EVENTS, dementia_outcomes
+
+HORIZONS = (1, 3, 5)
+#: A clinician's ratings up to a visit are fair inputs here, since the outcome lies after it.
+_RATINGS = ("diagnosis", "cdr_sb", "cdr_global")
+
+
+def tested(visits: pd.DataFrame, tests: list[str]) -> np.ndarray:
+    """Which visits have a result of their own for one of these tests."""
+    return visits.reindex(columns=tests).notna().to_numpy().any(axis=1)
+
+
+class AtRiskVisits:
+    """The visits of a cohort that are at risk, tested and followed."""
+
+    def __init__(self, cohort: Cohort, recipe: Recipe) -> None:
+        self.cohort = cohort
+        everyone = dementia_outcomes(cohort.visits)
+        followed = cohort.visits[everyone.followed]
+        keys = predictors(cohort.with_visits(followed), recipe.measures)
+        self.tests = [key for key in keys if cohort.catalogue[key].is_test]
+        self.keys = keys + _ratings(followed, recipe)
+        self.usable = everyone.followed & tested(cohort.visits, self.tests)
+        self.outcomes = everyone[self.usable]
+        #: For each visit of the cohort, what folds share out evenly: who is followed, and who fell ill.
+        self.strata = self.usable * (1 + everyone.event)
+        self.people = len(np.unique(self.outcomes.person))
+        self._any_followed = not followed.empty
+        shortfalls = {horizon: self._shortfall(horizon) for horizon in HORIZONS}
+        #: Why each unsupported horizon is left out.
+        self.left_out = {horizon: why for horizon, why in shortfalls.items() if why}
+        self.horizons = [horizon for horizon in HORIZONS if horizon not in self.left_out]
+
+    def group(self) -> ReferenceGroup:
+        outcomes, ages = (
+            self.outcomes,
+            self.cohort.visits.reindex(columns=["age"])["age"][self.usable].dropna(),
+        )
+        return ReferenceGroup(
+            name=self.cohort.name,
+            people=self.people,
+            visits=len(outcomes.time),
+            ages=None if ages.empty else (float(ages.min()), float(ages.max())),
+            events={horizon: outcomes.people_with(1, horizon) for horizon in self.horizons},
+            base_rates={h: observed_risk(outcomes.time, outcomes.event, h) for h in self.horizons},
+        )
+
+    def _shortfall(self, horizon: int) -> str | None:
+        if self.outcomes.people_with(1, horizon) < MIN_EVENTS:
+            return f"fewer than {MIN_EVENTS} reference people developed dementia that soon"
+        if self.outcomes.people_with(0, horizon) < MIN_EVENTS:
+            return f"fewer than {MIN_EVENTS} reference people were followed that long without dementia"
+        return None
+
+    def lacks(self) -> str | None:
+        if not self._any_followed:
+            return "Risk needs follow-up: later diagnoses, or outcome_dementia with outcome_age and age."
+        if not self.tests:
+            return f"Risk needs a test done by {MIN_MEASURED} people who were then followed up."
+        if self.people < MIN_PEOPLE:
+            return f"Risk needs {MIN_PEOPLE} people followed up after a test; this cohort has {self.people}."
+        if not self.horizons:
+            return (
+                f"Risk needs {MIN_EVENTS} people who developed dementia within 1, 3 or 5 years of a visit, "
+                f"and {MIN_EVENTS} followed as long who did not."
+            )
+        return None
+
+
+def _ratings(followed: pd.DataFrame, recipe: Recipe) -> list[str]:
+    allowed = [key for key in _RATINGS if key in followed and key in (recipe.measures or _RATINGS)]
+    return [
+        key
+        for key in allowed
+        if followed["person_id"][followed[key].notna()].nunique() >= MIN_MEASURED
+        and followed[key].nunique() > 1
+    ]
