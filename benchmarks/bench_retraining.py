@@ -10,8 +10,10 @@ from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.services.admin.installation import open_store
+from adcdss.services.governance.training import start_training
 from adcdss.services.jobs import progress as jobs
-from adcdss.services.jobs.worker import ONE_THREAD, claim_job
+from adcdss.services.jobs.unchecked.queue import claim_job
+from adcdss.services.jobs.worker import ONE_THREAD
 from benchmarks import bench_boundary, bench_risk, bench_severity
 from benchmarks.timing import Timing, process_cost
 from tests.clinic import Clinic
@@ -37,7 +39,7 @@ def run() -> Iterator[Timing]:
 def _retraining(cohort: Cohort) -> tuple[float, str]:
     with TemporaryDirectory() as folder:
         clinic = Clinic(open_store(Path(folder)))
-        jobs.start_training(clinic.admin, clinic.cohort(cohort.visits), [*METHODS])
+        start_training(clinic.admin, clinic.cohort(cohort.visits), [*METHODS])
         command = [
             sys.executable,
             "-m",

@@ -14,6 +14,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.methods import METHODS
+from adcdss.services.governance.training import start_training
 from adcdss.services.jobs import progress as jobs
 from benchmarks.clinics import SEEN, clinic_of
 from benchmarks.timing import Timing
@@ -35,7 +36,7 @@ def run() -> Iterator[Timing]:
         yield Timing(
             "Ten users, 95th percentile", size, _slowest(clinic, server, USERS, 20), "one user", alone
         )
-        jobs.start_training(clinic.admin, cohort, [*METHODS])
+        start_training(clinic.admin, cohort, [*METHODS])
         during = _slowest(clinic, server, USERS, 15)
         remark = "" if jobs.list_jobs(clinic.admin, "train")[0].unfinished else "training ended early"
         yield Timing("The same while training", size, during, "one user", alone, remark=remark)

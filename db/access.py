@@ -67,4 +67,5 @@ class AuditHead(SQLModel, table=True):
 class Setting(SQLModel, table=True):
     __tablename__ = "setting"
     key: str = Field(primary_key=True)
+    #: Its `format` number and its `fields`.
     value: Any = json_of(dict)

@@ -41,7 +41,7 @@ class StoredCohort(SQLModel, table=True):
     people: int
     visits: int
     synthetic: bool
-    setting: str
+    care_setting: str
     csf_assay: str | None = None
     reliable_change: dict[str, Any] = json_of(dict)
     #: Where it came from: files, layout, remarks, blanked cells.
@@ -90,7 +90,7 @@ class Activation(SQLModel, table=True):
     version_id: int = Field(foreign_key="model_version.id")
     reason: str = ""
     #: Its risks may raise flags although its cohort is from another setting.
-    other_setting_accepted: bool = False
+    care_setting_accepted: bool = False
     user_id: int = Field(foreign_key="user_account.id")
     at: datetime = stamp()
 

@@ -6,8 +6,7 @@ from adcdss.cohorts.writer import problem_table, template_csv
 from adcdss.domain.errors import Problem
 from adcdss.domain.text import moment
 from adcdss.services.admin.measures import read_catalogue
-from adcdss.services.governance.cohorts import list_cohorts, read_report
-from adcdss.services.governance.unchecked.cohort_store import CohortView
+from adcdss.services.governance.cohorts import CohortView, list_cohorts, read_report
 from portal.errors import attempt
 from portal.navigation import page
 from portal.session import context
@@ -43,7 +42,7 @@ def show_stored(cohorts: dict[int, CohortView]) -> None:
     cohort = cohorts[chosen]
     assay = tag(f"CSF: {cohort.csf_assay}") if cohort.csf_assay else ""
     synthetic = tag("Synthetic", "warning") if cohort.synthetic else ""
-    st.html(line(span(cohort.name, "title"), tag(cohort.setting.capitalize()), assay, synthetic))
+    st.html(line(span(cohort.name, "title"), tag(cohort.care_setting.capitalize()), assay, synthetic))
     show_report(read_report(context(), cohort.id), str(cohort.id))
     show_origin(cohort)
 

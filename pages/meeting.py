@@ -12,7 +12,7 @@ from adcdss.domain.text import day
 from adcdss.reporting.charts.risk import risk_by_horizon
 from adcdss.reporting.charts.timeline import timeline
 from adcdss.services.assessment.assessments import read_assessment
-from adcdss.services.records.record import read_record
+from adcdss.services.records.whole_record import read_record
 from adcdss.services.worklist.cases import list_cases, read_case
 from portal.assessment.findings import answered, draw_synthetic_notice
 from portal.assessment.panels.dsi import draw_tree

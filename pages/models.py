@@ -6,8 +6,7 @@ import streamlit as st
 
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.services.governance.cohorts import list_cohorts
-from adcdss.services.governance.unchecked.clinic_cohort import count_confirmed
-from adcdss.services.governance.unchecked.training_data import is_assembled
+from adcdss.services.governance.training import count_confirmed
 from adcdss.services.governance.versions import read_live_status
 from adcdss.services.jobs.progress import list_jobs
 from portal.governance.progress import draw_ending, draw_history, draw_progress
@@ -68,9 +67,7 @@ def draw_jobs() -> None:
 
 
 st.title("Models", anchor=False)
-cohorts = {
-    cohort.id: cohort.name for cohort in list_cohorts(context()) if not is_assembled(cohort.provenance)
-}
+cohorts = {cohort.id: cohort.name for cohort in list_cohorts(context()) if cohort.uploaded}
 # Jobs first: one that ends in between is then still watched, and its versions are not missed.
 jobs, standing, confirmed = list_jobs(context()), read_live_status(context()), count_confirmed(context())
 if any(state.live for state in standing.values()):

@@ -8,7 +8,7 @@ import streamlit as st
 from adcdss.domain.clinic.flags import KINDS, Thresholds
 from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.measures.measure import MODALITIES, Measure, Worse
-from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS
+from adcdss.domain.modelling.cohort import CARE_SETTINGS, CSF_ASSAYS
 from adcdss.services.admin.measures import define_measure, read_catalogue
 from adcdss.services.admin.settings import change_clinic, change_thresholds, preview_thresholds, read_settings
 from portal.record.drafts import Draft
@@ -52,7 +52,9 @@ def draw_clinic(was: Clinic) -> None:
     with st.form("clinic", border=False, width=520):
         name = st.text_input("Name, as it appears on documents", was.name)
         why = "A risk from a cohort in another setting raises no flag until you accept it."
-        setting = st.selectbox("Setting", SETTINGS, SETTINGS.index(was.setting), str.capitalize, help=why)
+        care_setting = st.selectbox(
+            "Setting", CARE_SETTINGS, CARE_SETTINGS.index(was.care_setting), str.capitalize, help=why
+        )
         why = "CSF values are used only with a cohort that used the same assay."
         start = CSF_ASSAYS.index(was.csf_assay) if was.csf_assay else None
         assay = st.selectbox("CSF assay", CSF_ASSAYS, start, placeholder="None", help=why)
@@ -60,7 +62,9 @@ def draw_clinic(was: Clinic) -> None:
         if st.form_submit_button("Save", type="primary"):
             change_clinic(
                 context(),
-                replace(was, name=name, setting=setting, csf_assay=assay, require_second_factor=required),
+                replace(
+                    was, name=name, care_setting=care_setting, csf_assay=assay, require_second_factor=required
+                ),
             )
             done("Saved.")
 

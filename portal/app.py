@@ -3,7 +3,7 @@
 import streamlit as st
 
 from adcdss.domain.clinic.permissions import Identity
-from adcdss.services.admin.settings import clinic_of
+from adcdss.services.access.signin import clinic_of
 from portal import session
 from portal.assets import ICON, LOGO, STYLES, WATCH
 from portal.errors import attempt

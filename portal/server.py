@@ -17,8 +17,8 @@ from starlette.middleware import Middleware
 from threadpoolctl import threadpool_limits
 
 import portal
+from adcdss.services.assessment.warm_up import warm_models
 from adcdss.services.core.store import Store
-from adcdss.services.governance.unchecked.live_models import warm_models
 from adcdss.services.jobs.worker import run_jobs
 from portal import session
 from portal.app import main

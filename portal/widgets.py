@@ -122,3 +122,8 @@ def draw_table(table: Table) -> None:
 def _escaped(text: str) -> str:
     # Streamlit dedents the HTML that it is given, which would eat a note's own indents.
     return escape(text).replace("\n", "&#10;")
+
+
+def draw_cautions(cautions: tuple[str, ...]) -> None:
+    if cautions:
+        notice("warning", "\n".join(cautions))

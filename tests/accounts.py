@@ -5,7 +5,7 @@ import time
 from passlib.totp import TOTP
 from sqlmodel import select
 
-from adcdss.services.access import users
+from adcdss.services.access.unchecked.accounts import add_user
 from adcdss.services.access.unchecked.passwords import hash_password
 from adcdss.services.core.operation import Context
 from adcdss.services.core.sessions import digest, identify
@@ -18,7 +18,7 @@ _CLOCKS = {LoginSession: ("created_at", "active_at"), Throttle: ("last_at",)}
 def add_account(store, username="ada", roles=("clinician",)):
     """A user who has chosen PASSWORD. Returns their id."""
     with store.write_transaction() as session:
-        user = users.add_user(session, username, "Test Lovelace", roles, hash_password(PASSWORD))
+        user = add_user(session, username, "Test Lovelace", roles, hash_password(PASSWORD))
         user.must_change_password = False
         return user.id
 

@@ -12,16 +12,16 @@ from adcdss.cohorts.writer import to_csv
 from adcdss.domain.clinic.entry import VisitEntry
 from adcdss.domain.clinic.patient import PatientDetails
 from adcdss.domain.modelling.methods import METHODS
-from adcdss.services.access import users
+from adcdss.services.access.unchecked.accounts import add_user
 from adcdss.services.core.operation import Context
 from adcdss.services.core.sessions import digest, open_session
 from adcdss.services.core.store import Store
 from adcdss.services.governance import cohorts, versions
+from adcdss.services.governance.training import start_training
 from adcdss.services.jobs import progress as jobs
-from adcdss.services.jobs.unchecked.runner import run_job
-from adcdss.services.jobs.worker import claim_job
+from adcdss.services.jobs.worker import run_queued_jobs
 from adcdss.services.records import patients, visits
-from adcdss.services.records import record as records
+from adcdss.services.records.whole_record import read_record
 from db.access import User
 
 WELL = {"moca": 29, "mmse": 30, "faq": 0}
@@ -54,7 +54,7 @@ class Clinic:
         with self.store.write_transaction() as session:
             user = session.exec(select(User).where(User.username == username)).first()
             if user is None:
-                user = users.add_user(session, username, f"Test {username}", roles or [username], "")
+                user = add_user(session, username, f"Test {username}", roles or [username], "")
                 user.must_change_password = False
             return open_session(session, user.id)
 
@@ -68,21 +68,20 @@ class Clinic:
         return visits.record_visit(self.clinician, patient_id, VisitEntry(days_ago(ago), values, note))
 
     def record(self, patient_id):
-        return records.read_record(self.clinician, patient_id)
+        return read_record(self.clinician, patient_id)
 
-    def cohort(self, table=None, name="Synthetic test cohort", setting="memory clinic", csf_assay=None):
+    def cohort(self, table=None, name="Synthetic test cohort", care_setting="memory clinic", csf_assay=None):
         table = synthesise(300, seed=11).visits if table is None else table
         parsed = cohorts.check_upload(self.admin, [Source("cohort.csv", to_csv(table).encode())])
-        return cohorts.save_cohort(self.admin, parsed, name, setting, csf_assay)
+        return cohorts.save_cohort(self.admin, parsed, name, care_setting, csf_assay)
 
     def finish_jobs(self):
         """In this process, where a portal would use a worker."""
-        while job_id := claim_job(self.store):
-            run_job(self.store, job_id)
+        run_queued_jobs(self.store)
 
     def train(self, cohort_id, methods=tuple(METHODS), activate=True):
         """The new version's id, by method."""
-        jobs.start_training(self.admin, cohort_id, methods)
+        start_training(self.admin, cohort_id, methods)
         self.finish_jobs()
         job = jobs.list_jobs(self.admin)[0]
         assert job.status == "done", job.step

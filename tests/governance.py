@@ -9,6 +9,7 @@ import pandas as pd
 from adcdss.domain.clinic.entry import OpinionEntry
 from adcdss.models.severity.study import elimination, learners
 from adcdss.services.governance import versions
+from adcdss.services.governance.training import start_training
 from adcdss.services.governance.unchecked.cohort_store import load_cohort
 from adcdss.services.jobs import progress as jobs
 from adcdss.services.records import patients, visits
@@ -61,7 +62,7 @@ def diagnose(clinic, visit_id, diagnosis, replaces=None, **more):
 
 def train(clinic, cohorts=(), own_visits=False, method="severity"):
     """The new version, once it has been compared with the live one. It is not activated."""
-    job_id = jobs.start_training(clinic.admin, cohorts, [method], own_visits)
+    job_id = start_training(clinic.admin, cohorts, [method], own_visits)
     clinic.finish_jobs()
     assert job(clinic, job_id).status == "done", job(clinic, job_id).step
     return versions.read_version(clinic.admin, versions.list_versions(clinic.admin, method)[0].id)

@@ -21,7 +21,7 @@ class Part:
     #: Put before its person ids, so that they differ from every other part's. It holds no colon.
     prefix: str
     cohort: Cohort
-    setting: str
+    care_setting: str
     csf_assay: str | None
     #: Other ids that its people may have in another cohort, such as record numbers. Never stored.
     aliases: dict[str, str] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Part:
 @dataclass(frozen=True, eq=False)
 class Pool:
     cohort: Cohort
-    setting: str
+    care_setting: str
     csf_assay: str | None
     remarks: list[str]
 
@@ -74,11 +74,11 @@ def pool(parts: Sequence[Part], preferred_assay: str | None) -> Pool:
         for part in kept
         if part not in with_csf and part.with_csf()
     ]
-    settings = {part.setting for part in kept if part.cohort.people}
-    setting = settings.pop() if len(settings) == 1 else MIXED
+    care_settings = {part.care_setting for part in kept if part.cohort.people}
+    care_setting = care_settings.pop() if len(care_settings) == 1 else MIXED
     cohort = joined(kept, with_csf)
     cohort = replace(cohort, catalogue=cohort.catalogue.for_assay(source.csf_assay))
-    return Pool(cohort, setting, source.csf_assay, remarks)
+    return Pool(cohort, care_setting, source.csf_assay, remarks)
 
 
 def once_each(parts: Sequence[Part], *, doubtful: bool) -> list[Part]:

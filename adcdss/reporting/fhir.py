@@ -6,14 +6,13 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 
-from fhirclient.models.bundle import Bundle
-
 from adcdss.domain.clinic.record import AssessmentView, Record, VisitView
 from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.measures.catalogue import DIAGNOSES
 from adcdss.domain.measures.measure import RATING, Measure
 from adcdss.domain.measures.stages import SCALES
 from adcdss.domain.modelling.methods import METHODS
+from adcdss.domain.results.base import Scores
 from adcdss.domain.results.risk import SURVIVAL, range_of_hundred
 
 Resource = dict[str, Any]
@@ -25,14 +24,26 @@ _TEST_DATA = {
     "security": [{"system": f"{_HL7}/v3-ActReason", "code": "HTEST", "display": "test health data"}]
 }
 _UNITS = {"mm³": "mm3", "pg/mL": "pg/mL", "years": "a", "s": "s", "%": "%"}
-_CATEGORIES = dict.fromkeys(("cognitive", "functional", "mood", RATING), "survey")
-_CATEGORIES |= dict.fromkeys(("mri", "pet"), "imaging") | dict.fromkeys(
-    ("csf", "blood", "genetic"), "laboratory"
-)
+_CATEGORIES = {
+    "cognitive": "survey",
+    "functional": "survey",
+    "mood": "survey",
+    RATING: "survey",
+    "mri": "imaging",
+    "pet": "imaging",
+    "csf": "laboratory",
+    "blood": "laboratory",
+    "genetic": "laboratory",
+}
+_ESTIMATE_LABELS = {
+    "dtb": "Distance to the healthy boundary",
+    "dsi_diagnosis": "Disease State Index, diagnosis",
+    "dsi_progression": "Disease State Index, progression",
+}
 
 
 def bundle(clinic: Clinic, record: Record, assessments: Mapping[int, AssessmentView]) -> bytes:
-    """Every standing visit, with its latest assessment, which `assessments` holds by the visit's id."""
+    """Write every standing visit with its latest assessment, which `assessments` holds by the visit's id."""
     writer = _Writer(clinic, record)
     resources = dict([writer.patient()])
     for visit in record.visits:
@@ -45,7 +56,7 @@ def bundle(clinic: Clinic, record: Record, assessments: Mapping[int, AssessmentV
         "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
         "entry": [{"fullUrl": url, "resource": resource} for url, resource in resources.items()],
     }
-    return json.dumps(Bundle(whole, strict=True).as_json(), indent=2, ensure_ascii=False).encode()
+    return json.dumps(whole, indent=2, ensure_ascii=False).encode()
 
 
 class _Writer:
@@ -53,14 +64,15 @@ class _Writer:
         self.clinic, self.record, self.details = clinic, record, record.patient.details
 
     def url(self, *place: object) -> str:
-        """The same at every export, so that a receiver can tell what it already has."""
+        """Make a resource's URL, the same at every export so that a receiver can tell what it has."""
         whose = (self.clinic.name, self.record.patient.id, self.details.birth_date, *place)
         return uuid5(NAMESPACE_URL, "/".join(map(str, whose))).urn
 
     def entry(
         self, kind: str, place: tuple, fields: Resource, synthetic: bool = False
     ) -> tuple[str, Resource]:
-        url, marks = self.url(*place), {"meta": _TEST_DATA} if synthetic or self.clinic.demo else {}
+        url = self.url(*place)
+        marks = {"meta": _TEST_DATA} if synthetic or self.clinic.demo else {}
         return url, {"resourceType": kind, "id": url.removeprefix("urn:uuid:"), **marks, **fields}
 
     def patient(self) -> tuple[str, Resource]:
@@ -108,7 +120,7 @@ class _Writer:
                     {"text": text} for text in (result.sentence, *assessment.cautions, *result.cautions)
                 ],
             }
-            for key, label, value in _numbers(method, result):
+            for key, label, value in _coded(result.scores()):
                 fields = self.observed(visit, _own(ESTIMATES, key, f"{label} (model estimate)")) | common
                 fields["valueQuantity"] = {"value": round(value, 3)}
                 yield self.entry("Observation", (visit.id, "estimate", key), fields, basis.synthetic)
@@ -138,14 +150,14 @@ def _prediction(result: Any, horizon: int, visit: VisitView) -> Resource:
     }
 
 
-def _numbers(method: str, result: Any) -> Iterator[tuple[str, str, float]]:
-    if method == "severity":
-        yield f"severity_{result.scale}", SCALES[result.scale].label, result.estimate
-    if method == "boundary":
-        yield "dtb", "Distance to the healthy boundary", result.dtb
-    if method == "dsi":
-        for contrast, fingerprint in result.fingerprints.items():
-            yield f"dsi_{contrast}", f"Disease State Index, {contrast}", fingerprint.index
+def _coded(scores: Scores) -> Iterator[tuple[str, str, float]]:
+    """Yield the code, label and value of each score that is an Observation. Severity's code has its scale."""
+    for name, value in scores.items():
+        if name == "severity":
+            scale = SCALES[scores["severity_scale"]]
+            yield f"severity_{scale.key}", scale.label, value
+        elif name in _ESTIMATE_LABELS:
+            yield name, _ESTIMATE_LABELS[name], value
 
 
 def _own(system: str, code: str, label: str) -> Resource:

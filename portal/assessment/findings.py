@@ -1,6 +1,6 @@
 """One method's finding: its sentence, its picture, its cautions, and its basis one click away."""
 
-from importlib import import_module
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -9,9 +9,17 @@ from adcdss.domain.clinic.record import AssessmentView
 from adcdss.domain.clinic.summary import basis_facts, no_model
 from adcdss.domain.measures.measure import Catalogue
 from adcdss.domain.results.base import Withheld
-from portal.widgets import facts, notice, say
+from portal.assessment.panels import boundary, protocol, risk, severity
+from portal.widgets import draw_cautions, facts, notice, say
 
 SYNTHETIC = "These results come from models trained on synthetic people. They must not guide anyone's care."
+#: What draws each method's result.
+PANELS: dict[str, Callable[[Any, AssessmentView], None]] = {
+    "severity": severity.draw,
+    "boundary": boundary.draw,
+    "risk": risk.draw,
+    "protocol": protocol.draw,
+}
 
 
 def answered(assessment: AssessmentView, method: str) -> Any:
@@ -30,13 +38,8 @@ def draw_finding(assessment: AssessmentView, method: str, catalogue: Catalogue) 
     if result := answered(assessment, method):
         say(result.sentence, "lead")
         draw_cautions(result.cautions)
-        import_module(f"portal.assessment.panels.{method}").draw(result, assessment)
+        PANELS[method](result, assessment)
         draw_basis(assessment, method, catalogue)
-
-
-def draw_cautions(cautions: tuple[str, ...]) -> None:
-    if cautions:
-        notice("warning", "\n".join(cautions))
 
 
 def draw_synthetic_notice(assessment: AssessmentView) -> None:

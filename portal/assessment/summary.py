@@ -13,8 +13,7 @@ from adcdss.domain.clinic.summary import (
 )
 from adcdss.domain.measures.measure import Catalogue
 from adcdss.domain.modelling.methods import METHODS
-from portal.assessment.findings import draw_cautions
-from portal.widgets import Tone, line, notice, say, span, tag
+from portal.widgets import Tone, draw_cautions, line, notice, say, span, tag
 
 _TONES: dict[str | None, Tone] = {
     REASSURING: "info",

@@ -28,11 +28,9 @@ def backup(file: Path, data_dir: Path) -> None:
 def restore(file: Path, data_dir: Path) -> None:
     """Restore a backup into an empty installation."""
     from adcdss.services.admin import installation
-    from adcdss.services.core.audit_chain import first_break
 
     installation.restore(file, data_dir, database_url())
-    with installation.found_store(data_dir, database_url()) as store:
-        broken = first_break(store)
+    broken = installation.check_audit_log(data_dir, database_url()).broken
     remark(f"Restored {file}." + (f" Its audit log had been altered: {broken}." if broken else ""))
 
 
@@ -46,15 +44,13 @@ def audit() -> None:
 @click.option("--noted", metavar="HASH", help="A last hash printed earlier, which the log must still hold.")
 def verify(data_dir: Path, noted: str | None) -> None:
     """Exit 1 if a row of the audit log was changed or removed."""
-    from adcdss.services.admin.installation import found_store
-    from adcdss.services.core.audit_chain import chain_end, first_break
+    from adcdss.services.admin.installation import check_audit_log
 
-    with found_store(data_dir, database_url()) as store:
-        if broken := first_break(store, noted):
-            result(f"The audit log was altered: {broken}.\n")
-            raise SystemExit(1)
-        rows, last = chain_end(store)
-    result(f"The audit log is whole. Rows: {rows}. Last hash: {last or 'none'}\n")
+    log = check_audit_log(data_dir, database_url(), noted)
+    if log.broken:
+        result(f"The audit log was altered: {log.broken}.\n")
+        raise SystemExit(1)
+    result(f"The audit log is whole. Rows: {log.rows}. Last hash: {log.last_hash or 'none'}\n")
 
 
 @click.command()

@@ -15,10 +15,8 @@ from adcdss.services.assessment.protocols import save_protocol
 from adcdss.services.core.operation import Context
 from adcdss.services.core.store import Store
 from adcdss.services.governance import cohorts, versions
-from adcdss.services.jobs import progress as jobs
-from adcdss.services.jobs.unchecked.runner import run_job
-from adcdss.services.jobs.worker import claim_job
-from adcdss.services.worklist.unchecked.flagging import flag_overdue_reviews
+from adcdss.services.governance.training import start_training
+from adcdss.services.jobs.worker import run_queued_jobs, sweep
 from portal.demo.caseload import add_caseload
 from portal.demo.stories import add_stories, work_stories
 
@@ -49,18 +47,17 @@ def _fill(store: Store, progress: Progress) -> None:
     add_caseload(staff["clinician"], lambda f, step: progress(_TRAINING_SHARE + 0.25 * f, step))
     save_protocol(staff["clinician"], "Ten-minute screen", Request(seconds=600))
     patients = add_stories(staff["clinician"])
-    flag_overdue_reviews(store)
+    sweep(store)
     work_stories(staff["coordinator"], patients)
 
 
 def _train(admin: Context, progress: Progress) -> None:
     file = Source("synthetic.csv", to_csv(synthesise(PEOPLE, seed=1).visits).encode())
     parsed = cohorts.check_upload(admin, [file])
-    kind = DEMO_CLINIC.setting, DEMO_CLINIC.csf_assay
-    job = jobs.start_training(
-        admin, cohorts.save_cohort(admin, parsed, "Synthetic demo cohort", *kind), [*METHODS]
+    cohort_id = cohorts.save_cohort(
+        admin, parsed, "Synthetic demo cohort", DEMO_CLINIC.care_setting, DEMO_CLINIC.csf_assay
     )
-    claim_job(admin.store)
-    run_job(admin.store, job, progress)
+    start_training(admin, cohort_id, list(METHODS))
+    run_queued_jobs(admin.store, progress)
     for method in METHODS:
         versions.activate_version(admin, versions.list_versions(admin, method)[0].id)

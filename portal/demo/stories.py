@@ -11,8 +11,8 @@ from adcdss.domain.clinic.patient import Background, PatientDetails
 from adcdss.services.core.operation import Context
 from adcdss.services.records.documents import save_letter
 from adcdss.services.records.patients import register_patient
-from adcdss.services.records.record import read_record
 from adcdss.services.records.visits import correct_visit, record_opinion, record_visit, void_visit
+from adcdss.services.records.whole_record import read_record
 from adcdss.services.worklist.cases import list_cases, raise_concern, work_case
 
 

@@ -18,7 +18,7 @@ def draw_comparison(version: VersionView) -> None:
         if comparison.figures:
             draw_table(_side_by_side(comparison))
         if comparison.flags:
-            _draw_flags(comparison.flags, version.other_setting)
+            _draw_flags(comparison.flags, version.other_care_setting)
     if st.button("Compare again" if comparison else "Compare with the live version"):
         with attempt():
             start_comparison(context(), version.id)
@@ -33,11 +33,11 @@ def _side_by_side(comparison: Comparison) -> Table:
     )
 
 
-def _draw_flags(flags: FlagChange, other_setting: bool) -> None:
+def _draw_flags(flags: FlagChange, other_care_setting: bool) -> None:
     if not flags.patients:
         say("No patient has a visit yet, so no flag would change.")
         return
-    say(f"Flags that would change{', with its setting accepted' * other_setting}", "strong")
+    say(f"Flags that would change{', with its setting accepted' * other_care_setting}", "strong")
     facts(
         {
             "Open flags it would drop": f"{flags.dropped:,} of {flags.open:,}",

@@ -5,8 +5,8 @@ import streamlit as st
 from adcdss.domain.modelling.methods import METHODS, STUDIES
 from adcdss.domain.text import moment
 from adcdss.services.admin.measures import read_catalogue
-from adcdss.services.governance.studies import adopt_measures, read_adopted, read_study
-from adcdss.services.jobs.progress import list_jobs, start_study
+from adcdss.services.governance.studies import adopt_measures, read_adopted, read_study, start_study
+from adcdss.services.jobs.progress import list_jobs
 from portal.errors import attempt
 from portal.governance.card import SYNTHETIC, labels
 from portal.governance.progress import draw_ending

@@ -6,8 +6,7 @@ from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.text import day
 from adcdss.services.admin.measures import read_catalogue
 from adcdss.services.governance.studies import drop_measures, read_adopted
-from adcdss.services.governance.unchecked.clinic_cohort import Confirmed
-from adcdss.services.jobs.progress import start_training
+from adcdss.services.governance.training import Confirmed, start_training
 from portal.errors import attempt
 from portal.governance.card import labels
 from portal.session import context

@@ -9,7 +9,7 @@ from adcdss.services.governance.versions import (
     ActivationHistory,
     VersionEntry,
     VersionView,
-    accept_other_setting,
+    accept_care_setting,
     activate_version,
     list_versions,
     read_history,
@@ -58,10 +58,10 @@ def _name(entry: VersionEntry) -> str:
 def _draw_candidate(version: VersionView, live: int | None) -> None:
     if live:
         draw_comparison(version)
-    with st.form(f"activate-{version.id}", border=bool(live or version.other_setting)):
+    with st.form(f"activate-{version.id}", border=bool(live or version.other_care_setting)):
         accepted, reason = False, ""
-        if version.other_setting:
-            notice("warning", _other_setting(version))
+        if version.other_care_setting:
+            notice("warning", _other_care_setting(version))
             accepted = st.checkbox("I accept these risks for this clinic: let them raise flags")
         if live:
             needed = f"{version.objection} Why should it go live?"
@@ -73,15 +73,15 @@ def _draw_candidate(version: VersionView, live: int | None) -> None:
 
 
 def _draw_live(version: VersionView, history: ActivationHistory) -> None:
-    accepted = history.activations[0].setting_accepted
-    if version.other_setting:
+    accepted = history.activations[0].care_setting_accepted
+    if version.other_care_setting:
         allowed = (
-            f"These risks come from a {version.basis.setting} cohort. An admin has let them raise flags."
+            f"These risks come from a {version.basis.care_setting} cohort. An admin has let them raise flags."
         )
-        notice("info" if accepted else "warning", allowed if accepted else _other_setting(version))
+        notice("info" if accepted else "warning", allowed if accepted else _other_care_setting(version))
         if st.button("Stop them raising flags" if accepted else "Accept them, and let them raise flags"):
             with attempt():
-                accept_other_setting(context(), version.id, not accepted)
+                accept_care_setting(context(), version.id, not accepted)
                 done("Saved. It applies to assessments from now on.")
     if history.rollback_to and st.button(
         f"Roll back to version {history.rollback_to}", icon=":material/undo:", key=f"back-{version.id}"
@@ -90,9 +90,9 @@ def _draw_live(version: VersionView, history: ActivationHistory) -> None:
             done(f"{METHODS[version.method]} version {roll_back(context(), version.id)} is live again.")
 
 
-def _other_setting(version: VersionView) -> str:
+def _other_care_setting(version: VersionView) -> str:
     return (
-        f"These risks come from a {version.basis.setting} cohort, where dementia may be more or less "
+        f"These risks come from a {version.basis.care_setting} cohort, where dementia may be more or less "
         "common than in this clinic. Clinicians see them, but they raise no flag until an admin accepts them."
     )
 

@@ -13,10 +13,9 @@ from adcdss.services.assessment.protocols import (
     retire_protocol,
     save_protocol,
 )
-from portal.assessment.findings import draw_cautions
 from portal.errors import attempt
 from portal.session import context, is_dark
-from portal.widgets import done, draw_chart, line, list_row, notice, say, span, tag
+from portal.widgets import done, draw_cautions, draw_chart, line, list_row, notice, say, span, tag
 
 
 def draw_proposal(request: Request) -> None:

@@ -9,7 +9,7 @@ from adcdss.domain.clinic.patient import PatientView
 from adcdss.domain.clinic.record import AssessmentView, Record, VisitView
 from adcdss.domain.text import day
 from adcdss.services.assessment.assessments import read_assessment
-from adcdss.services.records.record import read_record
+from adcdss.services.records.whole_record import read_record
 from portal.navigation import page
 from portal.record.drafts import clear_drafts
 from portal.session import context, user

@@ -13,8 +13,13 @@ from adcdss.cohorts.reading.survey import survey
 from adcdss.cohorts.writer import problems_csv
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import Catalogue
-from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS
-from adcdss.services.governance.cohorts import check_upload, list_mappings, report_on, save_cohort
+from adcdss.domain.modelling.cohort import CARE_SETTINGS, CSF_ASSAYS
+from adcdss.services.governance.cohorts import (
+    check_upload,
+    list_mappings,
+    preview_report,
+    save_cohort,
+)
 from portal.errors import attempt
 from portal.session import context
 from portal.upload.cohort_profile import show_report
@@ -97,7 +102,7 @@ def _preview(read: ParsedCohort, upload: Upload) -> None:
         first, hide_index=True, column_config=dates, height=height, placeholder="–", alt="The first visits"
     )
     _save_form(read, upload)
-    report = kept(NAME, "report", read, partial(report_on, read.cohort))
+    report = kept(NAME, "report", read, partial(preview_report, context(), read))
     if not isinstance(report, InvalidInput):
         show_report(report, upload.token)
 
@@ -108,7 +113,7 @@ def _save_form(read: ParsedCohort, upload: Upload) -> None:
         first, second, third = st.columns(3)
         name = first.text_input("Cohort's name", PurePath(upload.sources[0].name).stem)
         why = "Risks hold best in the setting where they were learnt."
-        setting = second.selectbox("Setting", SETTINGS, None, str.capitalize, help=why)
+        care_setting = second.selectbox("Setting", CARE_SETTINGS, None, str.capitalize, help=why)
         why = "Assays differ about twofold. A patient's CSF counts only if the clinic uses this same assay."
         hint = "Not known" if has_csf else "No CSF in this cohort"
         assay = third.selectbox(
@@ -116,6 +121,6 @@ def _save_form(read: ParsedCohort, upload: Upload) -> None:
         )
         if st.form_submit_button("Save cohort", type="primary"):
             with attempt():
-                save_cohort(context(), read, name, setting or "", assay)
+                save_cohort(context(), read, name, care_setting or "", assay)
                 clear_files(NAME)
                 done(f"{name} is saved. Train on it under Models.")

@@ -10,10 +10,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from adcdss.domain.clinic.permissions import SHORTEST_PASSWORD
 from adcdss.domain.errors import Denied, InvalidInput, UserError
 from adcdss.services.access import first_admin, signin
-from adcdss.services.access.unchecked.passwords import SHORTEST
-from adcdss.services.admin.settings import clinic_of
+from adcdss.services.access.signin import clinic_of
 from adcdss.services.core.operation import Context
 from adcdss.services.core.sessions import identify
 from portal.assets import ICON
@@ -40,7 +40,7 @@ def _form(path: str, submit: Submit, facts: Facts = lambda ctx, field: {}) -> Ro
                 return _to_portal(request, submit(ctx, field, request.client.host if request.client else ""))
         except UserError as error:
             refusal = error
-        page = {"clinic": clinic_of(ctx.store), "icon": ICON, "shortest": SHORTEST, "field": field}
+        page = {"clinic": clinic_of(ctx.store), "icon": ICON, "shortest": SHORTEST_PASSWORD, "field": field}
         status = status_of(refusal) if refusal else 200
         return HTMLResponse(template.render(page, facts=shown, refusal=refusal), status)
 

@@ -13,14 +13,14 @@ FIRST, SECOND = (synthesise(100, seed=seed).visits for seed in (1, 2))
 also_in = partial(overlap.also_in, doubtful=False)
 
 
-def part(prefix, visits, setting="research", assay="Elecsys"):
-    return Part(prefix, Cohort(visits), setting, assay)
+def part(prefix, visits, care_setting="research", assay="Elecsys"):
+    return Part(prefix, Cohort(visits), care_setting, assay)
 
 
 def test_strangers_who_share_ids_are_all_kept():
     assert set(FIRST["person_id"]) == set(SECOND["person_id"])
     pooled = pool([part("1", FIRST), part("2", SECOND, "community")], None)
-    assert (pooled.cohort.people, pooled.setting) == (200, MIXED)
+    assert (pooled.cohort.people, pooled.care_setting) == (200, MIXED)
     (remark,) = pooled.remarks
     assert "kept although" in remark and remark.endswith(": 100.")
 

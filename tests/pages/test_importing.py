@@ -23,7 +23,7 @@ def test_an_unknown_file_is_matched_on_screen_and_its_mapping_offered_next_time(
     assert (visits["sex"].tolist(), visits["mmse"].count()) == (["male", "female"], 1)
     app.labelled("selectbox", "Setting").set_value("community")
     app.labelled("button", "Save cohort").click().run()
-    assert [(cohort.name, cohort.setting) for cohort in list_cohorts(clinic.admin)] == [
+    assert [(cohort.name, cohort.care_setting) for cohort in list_cohorts(clinic.admin)] == [
         ("trial", "community")
     ]
     assert read_catalogue(clinic.admin)["ace_iii"].label == "ACE-III"

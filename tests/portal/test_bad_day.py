@@ -19,7 +19,7 @@ NAME, NUMBER, NOTE = "Quillfeather", "QZ-", "Wanders at night"
 #: The command itself, killed when all the rows of patient 4's visit are written and not yet committed.
 DOOMED = f"""#!{sys.executable}
 import os, signal
-from adcdss.services import audit_chain
+from adcdss.services.core import audit_chain
 from portal.cli import main
 
 def append(session, *row, append=audit_chain.append, **rest):

@@ -13,6 +13,7 @@ import pytest
 from adcdss.services.admin.audit import AuditQuery, search_audit
 from adcdss.services.admin.installation import found_store
 from adcdss.services.core.audit_chain import first_break
+from adcdss.services.governance.training import start_training
 from adcdss.services.jobs import progress as jobs
 from tests.accounts import PASSWORD, add_account
 from tests.clinic import Clinic
@@ -62,7 +63,7 @@ def test_two_portals_and_a_worker_share_one_postgresql_database(tmp_path):
         assert_secure(reply)
         assert search_audit(clinic.admin, AuditQuery(username="ada"))[0].detail == "from 192.0.2.7"
 
-        jobs.start_training(clinic.admin, clinic.cohort(), ["severity"])
+        start_training(clinic.admin, clinic.cohort(), ["severity"])
         with tab_on(local, reply.cookies["__Host-adcdss"]) as tab:
             assert "Test Lovelace" in tab.open("users")
         assert jobs.list_jobs(clinic.admin)[0].status == "queued"

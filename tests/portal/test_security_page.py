@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
+from adcdss.domain.clinic.permissions import LONGEST_PASSWORD, SHORTEST_PASSWORD
 from adcdss.services.access.unchecked import passwords, throttle
 from adcdss.services.core import sessions
 
@@ -40,7 +41,7 @@ def test_each_control_is_listed_once_and_none_is_met_without_a_test():
 def test_the_security_page_gives_the_limits_in_force():
     minute, prose = timedelta(minutes=1), " ".join(PAGE.split())
     for statement in (
-        f"{passwords.SHORTEST} to {passwords.LONGEST} characters",
+        f"{SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters",
         f"these words: {', '.join(passwords.CONTEXT_WORDS)}.",
         f"{sessions.IDLE_LIMIT // minute} minutes without a click",
         f"after {sessions.ABSOLUTE_LIMIT // timedelta(hours=1)} hours",

@@ -16,21 +16,37 @@ from db.base import now
 from db.schema import METADATA
 
 ROLES = ("clinician", "coordinator", "admin")
-#: These act on the caller's own session, whatever their role, and have tests of their own.
-OWN_SESSION = ("access.signin", "core.operation")
+#: These serve a caller who has no role yet, or who runs the machine. They have tests of their own.
+WITHOUT_A_ROLE = (
+    "access.demo",
+    "access.first_admin",
+    "access.signin",
+    "admin.installation",
+    "assessment.warm_up",
+    "jobs.worker",
+)
+
+
+def public_functions():
+    for found in pkgutil.walk_packages(adcdss.services.__path__, "adcdss.services."):
+        module, short = import_module(found.name), found.name.removeprefix("adcdss.services.")
+        if short.startswith("core") or short in WITHOUT_A_ROLE:
+            continue
+        for name, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == found.name and not name.startswith("_"):
+                yield short, function
 
 
 def services():
-    for found in pkgutil.walk_packages(adcdss.services.__path__, "adcdss.services."):
-        module, short = import_module(found.name), found.name.removeprefix("adcdss.services.")
-        for name, function in inspect.getmembers(module, inspect.isfunction):
-            own = function.__module__ == found.name and not name.startswith("_")
-            if (
-                own
-                and short not in OWN_SESSION
-                and list(inspect.signature(function).parameters)[:1] == ["ctx"]
-            ):
-                yield pytest.param(short, function, id=f"{short}.{name}")
+    for module, function in public_functions():
+        if ".unchecked" not in module:
+            yield pytest.param(module, function, id=f"{module}.{function.__name__}")
+
+
+def test_use_cases_and_unchecked_steps_never_share_a_module():
+    for module, function in public_functions():
+        takes_a_caller = list(inspect.signature(function).parameters)[:1] == ["ctx"]
+        assert takes_a_caller == (".unchecked" not in module), f"{module}.{function.__name__}"
 
 
 def contents(clinic):

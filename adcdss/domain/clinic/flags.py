@@ -8,6 +8,7 @@ from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.change import ReliableChange, fall
 from adcdss.domain.measures.stages import SCALES
 from adcdss.domain.results import dsi, severity
+from adcdss.domain.results.base import Scores
 from adcdss.domain.results.risk import per_hundred
 
 URGENCIES = ("Urgent", "Soon", "Routine")
@@ -54,27 +55,31 @@ class Thresholds:
         if not 0 <= self.review_grace_days <= 365:
             yield Problem("The days of grace for a review must be 0 to 365.")
 
+    def severity(self, scale: str) -> float:
+        return {"cdr_sb": self.cdr_sb, "cdr_global": self.cdr_global}[scale]
+
     def change_limits(self, measured: Mapping[str, ReliableChange]) -> dict[str, ReliableChange]:
-        own = {key: getattr(self, key) for key in DECLINE_TESTS if getattr(self, key)}
-        return {**measured, **{key: ReliableChange(n, "this clinic's setting") for key, n in own.items()}}
+        """Return the measured limits, with the clinic's own in their place where it has set any."""
+        limits = dict(measured)
+        for key, points in {"mmse": self.mmse, "moca": self.moca}.items():
+            if points:
+                limits[key] = ReliableChange(points, "this clinic's setting")
+        return limits
 
 
 @dataclass(frozen=True)
 class Signals:
-    """The numbers of one visit that the rules and the timeline look at."""
+    """What the flag rules, the timeline and monitoring need of one assessment."""
 
-    severity: float | None = None
-    scale: str | None = None
-    dtb: float | None = None
-    dsi: float | None = None
-    risk_3y: float | None = None
-    #: False for a risk from another setting that no admin has accepted.
+    #: Those of all its results.
+    scores: Scores = field(default_factory=dict)
+    #: False for a risk from another care setting that no admin has accepted.
     risk_may_flag: bool = True
     has_dementia: bool = False
     #: The methods whose models learnt from synthetic people.
     synthetic: tuple[str, ...] = ()
-    #: The scores so far, oldest first, of each of DECLINE_TESTS that this visit repeated.
-    scores: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    #: The values so far, oldest first, of each of DECLINE_TESTS that this visit repeated.
+    repeated: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -93,32 +98,33 @@ class Reason:
 
 
 def reasons(signals: Signals, thresholds: Thresholds, change: Mapping[str, ReliableChange]) -> list[Reason]:
+    """Return the reasons to flag a visit. The models raise none once dementia is diagnosed."""
+    found = []
+    if not signals.has_dementia:
+        for kind, text in _model_reasons(signals, thresholds):
+            source = " (synthetic model)" if kind in signals.synthetic else ""
+            found.append(Reason(kind, f"{text}{source}."))
     limits = thresholds.change_limits(change)
     falls = [
         f"{CATALOGUE[key].label} fell from {fallen}"
-        for key, scores in signals.scores.items()
-        if (fallen := fall(scores, limits[key].points))
+        for key, values in signals.repeated.items()
+        if (fallen := fall(values, limits[key].points))
     ]
-    found = [Reason("decline", f"{'; '.join(falls)}.")] if falls else []
-    modelled = [] if signals.has_dementia else _model_reasons(signals, thresholds)
-    return [*(_sourced(reason, signals) for reason in modelled), *found]
+    if falls:
+        found.append(Reason("decline", f"{'; '.join(falls)}."))
+    return found
 
 
-def _sourced(reason: Reason, signals: Signals) -> Reason:
-    return Reason(
-        reason.kind,
-        f"{reason.text} (synthetic model)." if reason.kind in signals.synthetic else f"{reason.text}.",
-    )
-
-
-def _model_reasons(signals: Signals, thresholds: Thresholds) -> Iterator[Reason]:
-    if signals.scale and signals.severity and signals.severity >= getattr(thresholds, signals.scale):
-        scale = SCALES[signals.scale]
-        estimate = f"Estimated {scale.label} {severity.shown(scale, signals.severity)}"
-        yield Reason("severity", f"{estimate}, with no diagnosis of dementia")
-    if signals.risk_may_flag and (signals.risk_3y or 0) >= thresholds.risk_3y:
-        yield Reason("risk", f"Risk of dementia within three years is {per_hundred(signals.risk_3y or 0)}%")
-    if (signals.dsi or 0) > thresholds.dsi:
-        yield Reason("dsi", f"Progression DSI is {dsi.shown(signals.dsi or 0)}")
-    if (signals.dtb or 0) > 0:
-        yield Reason("boundary", "Test results lie outside the healthy boundary")
+def _model_reasons(signals: Signals, thresholds: Thresholds) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the words of each score that is past its threshold."""
+    scores = signals.scores
+    if "severity" in scores and scores["severity"] >= thresholds.severity(scores["severity_scale"]):
+        scale = SCALES[scores["severity_scale"]]
+        estimate = f"Estimated {scale.label} {severity.shown(scale, scores['severity'])}"
+        yield "severity", f"{estimate}, with no diagnosis of dementia"
+    if signals.risk_may_flag and scores.get("risk_3y", 0) >= thresholds.risk_3y:
+        yield "risk", f"Risk of dementia within three years is {per_hundred(scores['risk_3y'])}%"
+    if scores.get("dsi_progression", 0) > thresholds.dsi:
+        yield "dsi", f"Progression DSI is {dsi.shown(scores['dsi_progression'])}"
+    if scores.get("dtb", 0) > 0:
+        yield "boundary", "Test results lie outside the healthy boundary"

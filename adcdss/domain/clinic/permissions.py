@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 CLINICIAN, COORDINATOR, ADMIN = ROLES = ("clinician", "coordinator", "admin")
 
+SHORTEST_PASSWORD, LONGEST_PASSWORD = 15, 256
+
 _CARE = {CLINICIAN, COORDINATOR}
 
 #: Each action, as the audit log names it, and the roles that may take it.

@@ -99,14 +99,14 @@ class Basis:
     version_id: int
     cohort: str
     people: int
-    setting: str
+    care_setting: str
     csf_assay: str | None
     synthetic: bool
 
     @property
     def group(self) -> str:
         people = f"{self.people:,} {'synthetic ' * self.synthetic}people"
-        return f"{self.cohort}: {people}, {self.setting} setting"
+        return f"{self.cohort}: {people}, {self.care_setting} setting"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import pandas as pd
 from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.measure import Catalogue
 
-SETTINGS = ("memory clinic", "research", "community")
+CARE_SETTINGS = ("memory clinic", "research", "community")
 CSF_ASSAYS = ("Elecsys", "Innotest", "Lumipulse", "other")
 
 

@@ -1,10 +1,17 @@
 """What each method says about one visit. Stored as JSON, so a result outlives its model."""
 
-from importlib import import_module
-
 from adcdss.domain.results.base import Result
+from adcdss.domain.results.boundary import BoundaryResult
+from adcdss.domain.results.dsi import DsiResult
+from adcdss.domain.results.protocol import ProtocolResult
+from adcdss.domain.results.risk import RiskResult
+from adcdss.domain.results.severity import SeverityResult
 
-
-def result_class(method: str) -> type[Result]:
-    """Stored results must open for ever: a field added to one of these needs a default."""
-    return getattr(import_module(f"{__name__}.{method}"), f"{method.title()}Result")
+#: Stored results must open for ever: an added field needs a default, and a renamed one its old name as alias.
+RESULTS: dict[str, type[Result]] = {
+    "severity": SeverityResult,
+    "boundary": BoundaryResult,
+    "dsi": DsiResult,
+    "risk": RiskResult,
+    "protocol": ProtocolResult,
+}

@@ -1,6 +1,11 @@
 """What every method's result has."""
 
 from dataclasses import dataclass
+from typing import Any
+
+#: A visit's numbers under the column names of `adcdss score`, without those that would be empty there.
+#: Each is a float, but for `severity_scale`.
+Scores = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +18,10 @@ class Result:
     inputs: dict[str, float]
     #: Reasons for care, each a sentence, such as a patient who is unlike the reference group.
     cautions: tuple[str, ...] = ()
+
+    def scores(self) -> Scores:
+        """Return the numbers that `adcdss score` prints for this method."""
+        return {}
 
 
 @dataclass(frozen=True)

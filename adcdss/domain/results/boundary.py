@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from adcdss.domain.results.base import Result
+from adcdss.domain.results.base import Result, Scores
 
 #: The detectors that a user can choose. The first is the default; the rest are the paper's.
 DETECTORS = {
@@ -93,6 +93,9 @@ class DetectorResult(Result):
     @property
     def outside(self) -> bool:
         return self.dtb > 0
+
+    def scores(self) -> Scores:
+        return {"dtb": self.dtb}
 
 
 @dataclass(frozen=True, kw_only=True)

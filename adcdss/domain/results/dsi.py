@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from adcdss.domain.results.base import Result
+from adcdss.domain.results.base import Result, Scores
 
 BANDS = ("low", "inconclusive", "high")
 #: Both limits belong to the inconclusive band.
@@ -17,13 +17,18 @@ ByVisit = tuple[float | None, ...]
 
 
 def band_of(index: ArrayLike) -> NDArray[np.intp]:
-    """Each index's position in BANDS."""
+    """Return each index's position in BANDS."""
     return (np.asarray(index) >= LOW).astype(np.intp) + (np.asarray(index) > HIGH)
 
 
 def shown(index: float) -> str:
-    """Two decimals, never rounded into another band."""
-    low, high = ((0, LOW - 0.01), (LOW, HIGH), (HIGH + 0.01, 1))[(index >= LOW) + (index > HIGH)]
+    """Write an index to two decimals, never rounding it into another band."""
+    if index < LOW:
+        low, high = 0.0, LOW - 0.01
+    elif index > HIGH:
+        low, high = HIGH + 0.01, 1.0
+    else:
+        low, high = LOW, HIGH
     return f"{min(max(index, low), high):.2f}"
 
 
@@ -127,13 +132,5 @@ class DsiResult(Result):
     #: Why a contrast has no fingerprint, as a sentence.
     withheld: dict[str, str]
 
-    @property
-    def progression(self) -> float | None:
-        return self._index("progression")
-
-    @property
-    def diagnosis(self) -> float | None:
-        return self._index("diagnosis")
-
-    def _index(self, contrast: str) -> float | None:
-        return self.fingerprints[contrast].index if contrast in self.fingerprints else None
+    def scores(self) -> Scores:
+        return {f"dsi_{contrast}": fingerprint.index for contrast, fingerprint in self.fingerprints.items()}

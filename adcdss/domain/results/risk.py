@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import ceil, floor
 
-from adcdss.domain.results.base import Result
+from adcdss.domain.results.base import Result, Scores
 
 #: Deaths are not in a cohort's files, so they count as loss to follow-up.
 SURVIVAL = "The risk is of dementia of any cause, for someone who lives that long."
@@ -81,6 +81,9 @@ class RiskResult(Result):
     drivers: tuple[Driver, ...]
     #: Each visit that has a risk, as it stood then. The last is this one.
     course: tuple[RiskAtVisit, ...]
+
+    def scores(self) -> Scores:
+        return {f"risk_{horizon}y": risk for horizon, risk in self.risks.items()}
 
     @property
     def horizon(self) -> int:

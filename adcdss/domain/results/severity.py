@@ -1,10 +1,13 @@
 """What the severity method says about one visit."""
 
 from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AliasChoices, Field
 
 from adcdss.domain.measures.measure import Cutoff
 from adcdss.domain.measures.stages import SCALES, Scale
-from adcdss.domain.results.base import Result
+from adcdss.domain.results.base import Result, Scores
 
 
 def decimals(scale: Scale) -> int:
@@ -12,10 +15,12 @@ def decimals(scale: Scale) -> int:
 
 
 def shown(scale: Scale, value: float) -> str:
-    """A severity rounded for reading, but never up into the next band."""
+    """Write a severity for the screen, never rounding it up into the next band."""
     digits = decimals(scale)
     rounded = round(value, digits)
-    return f"{rounded - 10**-digits * int(scale.band(rounded) > scale.band(value)):.{digits}f}"
+    if scale.band(rounded) > scale.band(value):
+        rounded -= 10**-digits
+    return f"{rounded:.{digits}f}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,10 +75,18 @@ class SeverityResult(Result):
     #: The estimate for typical healthy scores. With the contributions it adds up to `estimate`.
     baseline: float
     contributions: tuple[Contribution, ...]
-    scores: tuple[ScoreOnScale, ...]
+    tests: Annotated[tuple[ScoreOnScale, ...], Field(validation_alias=AliasChoices("tests", "scores"))]
     #: Why each recorded test that was not used was left out, by its label.
     unused: dict[str, str]
     accuracy: LocalAccuracy
+
+    def scores(self) -> Scores:
+        return {
+            "severity": self.estimate,
+            "severity_low": self.low,
+            "severity_high": self.high,
+            "severity_scale": self.scale,
+        }
 
     @property
     def track_record(self) -> str:

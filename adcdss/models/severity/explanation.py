@@ -46,7 +46,7 @@ def explain(fit: SubsetFit, choice: Choice, visit: pd.DataFrame) -> SeverityResu
         probabilities=tuple(fit.calibration.probabilities(estimate).tolist()),
         baseline=baseline,
         contributions=tuple(sorted(moves, key=lambda move: -abs(move.points))),
-        scores=(
+        tests=(
             *(_known_score(reference, c, float(recorded[c])) for c in tests),
             *(_on_scale(m, value, m.worse == "higher", [value], None) for m, value in unseen if m.cutoffs),
         ),

@@ -141,7 +141,7 @@ def _contributions_spec(dark: bool) -> Spec:
 def score_scales(result: SeverityResult, dark: bool) -> Chart:
     """Each test on its own scale, best on the left, with its cut-offs and the healthy median."""
     rows, cutoffs = [], []
-    for score in result.scores:
+    for score in result.tests:
         name = f"{score.label}: {_number(score.value)} {score.unit}".strip()
         rows.append(
             {

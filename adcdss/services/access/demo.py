@@ -5,8 +5,8 @@ from sqlmodel import select
 from adcdss.domain.clinic.permissions import ROLES
 from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.errors import Conflict
+from adcdss.services.access.unchecked.accounts import add_user, reset_secrets
 from adcdss.services.access.unchecked.passwords import generate_password, hash_password
-from adcdss.services.access.users import add_user, reset_secrets
 from adcdss.services.core import audit_chain
 from adcdss.services.core.operation import Context
 from adcdss.services.core.sessions import digest, open_session

@@ -1,14 +1,14 @@
 """Getting an admin where there is none to ask: the one-time link, and recovery from the command line."""
 
 import secrets
-from dataclasses import dataclass
 
 from sqlmodel import Session, select
 
 from adcdss.domain.clinic.permissions import ADMIN
+from adcdss.domain.clinic.settings import SetupLink
 from adcdss.domain.errors import Denied, NotFound, UserError, refuse
+from adcdss.services.access.unchecked.accounts import add_user, has_admin, name_problems, reset_secrets
 from adcdss.services.access.unchecked.passwords import generate_password, hash_password, password_problems
-from adcdss.services.access.users import add_user, has_admin, name_problems, reset_secrets
 from adcdss.services.core import audit_chain
 from adcdss.services.core.sessions import digest, open_session
 from adcdss.services.core.store import Store
@@ -16,11 +16,6 @@ from adcdss.services.core.stored_settings import load_setting, save_setting
 from db.access import User
 
 _USED = "This link has been used or replaced. While there is no admin, each start prints a new one."
-
-
-@dataclass(frozen=True)
-class SetupLink:
-    token_hash: str = ""
 
 
 def issue_setup_token(store: Store) -> str | None:

@@ -9,15 +9,16 @@ from passlib.totp import TOTP
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
+from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.errors import Denied, InvalidInput, UserError, refuse
 from adcdss.domain.text import text_problems
 from adcdss.services.access.unchecked import throttle
 from adcdss.services.access.unchecked.passwords import hash_password, password_matches, password_problems
-from adcdss.services.admin.settings import clinic_of
 from adcdss.services.core import audit_chain
 from adcdss.services.core.operation import Context
 from adcdss.services.core.sessions import end_sessions, identity_in, open_session
 from adcdss.services.core.store import Store
+from adcdss.services.core.stored_settings import load_setting
 from db.access import LoginSession, User
 
 _WRONG = "The user name or password is wrong."
@@ -163,3 +164,9 @@ def _match(key: str | None, code: str, last_counter: int | None) -> int:
 
 def _end(session: Session, ctx: Context) -> None:
     session.exec(delete(LoginSession).where(col(LoginSession.token_hash) == ctx.token_hash))
+
+
+def clinic_of(store: Store) -> Clinic:
+    """Open to all: the sign-in page shows the clinic's name."""
+    with store.read_transaction() as session:
+        return load_setting(session, Clinic)

@@ -10,7 +10,7 @@ from adcdss.domain.errors import NotFound, refuse
 from adcdss.domain.text import text_problems
 from adcdss.services.core.audit_chain import first_break
 from adcdss.services.core.operation import Context, Operation, read_operation
-from adcdss.services.records.patients import patient_by_number
+from adcdss.services.records.unchecked.patient_access import patient_by_number
 from db.access import AuditEvent
 
 PAGE, LARGEST_EXPORT = 200, 100_000

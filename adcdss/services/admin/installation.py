@@ -5,6 +5,7 @@ Each function finds the database at `url`, or else as the SQLite file in `data_d
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, inspect, make_url
@@ -12,6 +13,7 @@ from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError
 
 from adcdss.domain.errors import Conflict, InvalidInput, NotFound
 from adcdss.services.admin.unchecked.backups import OWNER_ONLY, opened_backup, write_backup
+from adcdss.services.core.audit_chain import chain_end, first_break
 from adcdss.services.core.faults import LOG
 from adcdss.services.core.store import Store
 from db.base import now
@@ -24,8 +26,17 @@ DATABASE_FILE = "adcdss.db"
 _BOOKKEEPING = {"alembic_version", "audit_event", "audit_head", "setting", "throttle"}
 
 
+@dataclass(frozen=True)
+class AuditCheck:
+    #: Where the log was first altered, or None if it is whole.
+    broken: str | None
+    #: Of a whole log.
+    rows: int = 0
+    last_hash: str | None = None
+
+
 def open_store(data_dir: Path, url: str | None = None, create: bool = True) -> Store:
-    """Brought up to this release, after a backup into `data_dir` if that changes it."""
+    """Open the database and bring it up to this release, after a backup into `data_dir` if it is older."""
     with _reached(data_dir, url, create) as (engine, revision):
         _make_ready(engine)
         if revision != known_revisions()[0]:
@@ -37,7 +48,7 @@ def open_store(data_dir: Path, url: str | None = None, create: bool = True) -> S
 
 @contextmanager
 def found_store(data_dir: Path, url: str | None = None) -> Iterator[Store]:
-    """An existing installation as it is: nothing is created or upgraded."""
+    """Open an existing installation as it is: nothing is created or upgraded."""
     with _reached(data_dir, url, create=False) as (engine, _):
         yield Store(engine)
 
@@ -48,7 +59,7 @@ def back_up(file: Path, data_dir: Path, url: str | None = None) -> None:
 
 
 def restore(file: Path, data_dir: Path, url: str | None = None) -> None:
-    """All or nothing, and only where there is no installation or one that has no user yet."""
+    """Restore a backup, all or nothing, where there is no installation or one that has no user yet."""
     with (
         _folder_explained(data_dir),
         _database_explained(str(file)),
@@ -63,9 +74,17 @@ def restore(file: Path, data_dir: Path, url: str | None = None) -> None:
             copy_into(target, source)
 
 
+def check_audit_log(data_dir: Path, url: str | None = None, noted: str | None = None) -> AuditCheck:
+    """Verify the audit chain, and that it still holds `noted`, a hash that was kept elsewhere."""
+    with found_store(data_dir, url) as store:
+        if broken := first_break(store, noted):
+            return AuditCheck(broken)
+        return AuditCheck(None, *chain_end(store))
+
+
 @contextmanager
 def _reached(data_dir: Path, url: str | None, create: bool) -> Iterator[tuple[Engine, str | None]]:
-    """The database and its revision. Whatever is wrong with it becomes a message for the operator."""
+    """Yield the database and its revision. Whatever is wrong with it becomes a message for the operator."""
     engine = connect(_postgres_url(url) if url else sqlite_url(data_dir / DATABASE_FILE))
     place = str(engine.url.set(query={})) if url else str(data_dir)
     missing = NotFound(f"There is no installation at {place}. `adcdss serve` creates one.")
@@ -129,7 +148,7 @@ def _own_folder(folder: Path) -> Path:
 
 
 def _make_ready(engine: Engine) -> None:
-    """A SQLite file, however it got here, is its owner's alone and can be read while it is written."""
+    """Make a SQLite file, however it got here, its owner's alone and readable while it is written."""
     if is_sqlite(engine):
         for suffix in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):

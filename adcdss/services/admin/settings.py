@@ -8,11 +8,10 @@ from sqlmodel import col, select
 from adcdss.domain.clinic.flags import Signals, Thresholds, reasons
 from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.errors import InvalidInput, refuse
-from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS
+from adcdss.domain.modelling.cohort import CARE_SETTINGS, CSF_ASSAYS
 from adcdss.domain.plain import from_plain, to_plain
 from adcdss.domain.text import text_problems
 from adcdss.services.core.operation import Context, read_operation, write_operation
-from adcdss.services.core.store import Store
 from adcdss.services.core.stored_settings import load_setting, save_setting
 from adcdss.services.governance.unchecked.live_models import reliable_change
 from db.records import Patient
@@ -29,12 +28,6 @@ class FlagRates:
     proposed: dict[str, float]
 
 
-def clinic_of(store: Store) -> Clinic:
-    """Open to all: the sign-in page shows the clinic's name."""
-    with store.read_transaction() as session:
-        return load_setting(session, Clinic)
-
-
 def read_settings(ctx: Context) -> tuple[Clinic, Thresholds]:
     with read_operation(ctx, "settings.read") as op:
         return load_setting(op.session, Clinic), load_setting(op.session, Thresholds)
@@ -43,7 +36,7 @@ def read_settings(ctx: Context) -> tuple[Clinic, Thresholds]:
 def change_clinic(ctx: Context, clinic: Clinic) -> None:
     with write_operation(ctx, "settings.change") as op:
         refuse(text_problems("The clinic's name", clinic.name, required=True))
-        if clinic.setting not in SETTINGS or clinic.csf_assay not in (None, *CSF_ASSAYS):
+        if clinic.care_setting not in CARE_SETTINGS or clinic.csf_assay not in (None, *CSF_ASSAYS):
             raise InvalidInput("Choose the setting and the assay from their lists.")
         clinic = replace(clinic, demo=load_setting(op.session, Clinic).demo)
         save_setting(op.session, clinic)
@@ -74,5 +67,5 @@ def preview_thresholds(ctx: Context, proposed: Thresholds) -> FlagRates:
         return FlagRates(len(signals), rates(load_setting(op.session, Thresholds)), rates(proposed))
 
 
-def _listed(setting: object) -> str:
-    return ", ".join(f"{name} {value}" for name, value in to_plain(setting).items())
+def _listed(care_setting: object) -> str:
+    return ", ".join(f"{name} {value}" for name, value in to_plain(care_setting).items())

@@ -6,7 +6,7 @@ from typing import cast
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.boundary import DetectorResult
 from adcdss.models.boundary.model import BoundaryModel
-from adcdss.services.assessment.assessments import model_and_history
+from adcdss.services.assessment.unchecked.issued import model_and_history
 from adcdss.services.core.operation import Context, read_operation
 
 

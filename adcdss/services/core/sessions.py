@@ -9,9 +9,9 @@ from sqlmodel import Session, col, select
 
 from adcdss.domain.clinic.permissions import Identity
 from adcdss.domain.clinic.settings import Clinic
-from adcdss.domain.plain import from_plain
 from adcdss.services.core.store import Store
-from db.access import LoginSession, Setting, User
+from adcdss.services.core.stored_settings import select_setting, setting_from
+from db.access import LoginSession, User
 from db.base import now
 
 IDLE_LIMIT = timedelta(minutes=30)
@@ -20,7 +20,7 @@ ABSOLUTE_LIMIT = timedelta(hours=12)
 _ACTIVITY_STEP = timedelta(seconds=30)
 
 _LIVE_SESSION = (
-    select(User, LoginSession, select(Setting.value).where(Setting.key == Clinic.__name__).scalar_subquery())
+    select(User, LoginSession, select_setting(Clinic).scalar_subquery())
     .join(LoginSession)
     .where(LoginSession.token_hash == bindparam("token_hash"), User.active)
 )
@@ -31,7 +31,7 @@ def digest(token: str) -> str:
 
 
 def open_session(session: Session, user_id: int, second_factor: bool = False) -> str:
-    """The token for the cookie. Only its digest is kept."""
+    """Start a session and return the token for its cookie. Only its digest is kept."""
     session.exec(delete(LoginSession).where(col(LoginSession.created_at) < now() - ABSOLUTE_LIMIT))
     token = secrets.token_urlsafe(32)
     session.add(LoginSession(token_hash=digest(token), user_id=user_id, second_factor=second_factor))
@@ -47,7 +47,7 @@ def identity_in(session: Session, token_hash: str) -> Identity | None:
 
 
 def identify(store: Store, token_hash: str, activity: bool = False) -> Identity | None:
-    """Who holds this session, if it is live. `activity` restarts its idle clock."""
+    """Return who holds this session, if it is live. `activity` restarts its idle clock."""
     with store.read_transaction() as session:
         identity, idle = _look_up(session, token_hash)
     if identity and activity and idle > _ACTIVITY_STEP:
@@ -65,7 +65,7 @@ def _look_up(session: Session, token_hash: str) -> tuple[Identity | None, timede
     idle = now() - login.active_at
     if idle > IDLE_LIMIT or now() - login.created_at > ABSOLUTE_LIMIT:
         return None, idle
-    pending = _pending(user, login, from_plain(Clinic, clinic or {}))
+    pending = _pending(user, login, setting_from(Clinic, clinic))
     return Identity(user.id, user.username, user.name, frozenset(user.roles), pending), idle
 
 

@@ -1,20 +1,60 @@
-"""Settings as dataclasses. One that was never saved has its defaults."""
+"""Settings in the database: each under a fixed key, with a format number and named fields."""
 
-from typing import TypeVar
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
 
-from sqlmodel import Session
+from sqlmodel import Session, select
+from sqlmodel.sql.expression import SelectOfScalar
 
+from adcdss.domain.clinic.flags import Thresholds
+from adcdss.domain.clinic.settings import AdoptedMeasures, Clinic, SetupLink
+from adcdss.domain.errors import Conflict
+from adcdss.domain.modelling.protocols import ClinicCosts
 from adcdss.domain.plain import from_plain, to_plain
 from db.access import Setting
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Slot:
+    key: str
+    format: int
+
+
+#: A key never changes. A field with a default can be added freely. To rename or remove one, or to change
+#: its meaning, raise the format and write a migration.
+SLOTS: dict[type, Slot] = {
+    Clinic: Slot("clinic", 1),
+    Thresholds: Slot("thresholds", 1),
+    ClinicCosts: Slot("clinic_costs", 1),
+    AdoptedMeasures: Slot("adopted_measures", 1),
+    SetupLink: Slot("setup_link", 1),
+}
+
+
 def load_setting(session: Session, kind: type[T]) -> T:
-    """The class's name is the stored key: renaming one needs a migration."""
-    row = session.get(Setting, kind.__name__)
-    return from_plain(kind, row.value if row else {})
+    return setting_from(kind, session.exec(select_setting(kind)).first())
 
 
 def save_setting(session: Session, value: object) -> None:
-    session.merge(Setting(key=type(value).__name__, value=to_plain(value)))
+    slot = SLOTS[type(value)]
+    session.merge(Setting(key=slot.key, value={"format": slot.format, "fields": to_plain(value)}))
+
+
+def select_setting(kind: type) -> SelectOfScalar[Any]:
+    return select(Setting.value).where(Setting.key == SLOTS[kind].key)
+
+
+def setting_from(kind: type[T], stored: dict[str, Any] | None) -> T:
+    """Build a setting from its stored value, or from its defaults if it was never saved.
+
+    A value that is not wholly understood is refused: the defaults would switch off a required second factor.
+    """
+    if stored is None:
+        return kind()
+    slot = SLOTS[kind]
+    known = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    if stored.get("format") != slot.format or not stored["fields"].keys() <= known:
+        raise Conflict(f"This release of adcdss cannot read the stored setting {slot.key}. Upgrade adcdss.")
+    return from_plain(kind, stored["fields"])

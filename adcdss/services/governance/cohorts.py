@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
 
 from sqlmodel import col, select
 
@@ -9,21 +11,35 @@ from adcdss.cohorts.profile import Profile, profile
 from adcdss.cohorts.reading.mapping import DateOrder, Mapping, parse_mapping
 from adcdss.cohorts.reading.reader import ParsedCohort, Source, read_sources
 from adcdss.domain.errors import Conflict, InvalidInput, refuse
-from adcdss.domain.modelling.cohort import CSF_ASSAYS, SETTINGS, Cohort
+from adcdss.domain.modelling.cohort import CARE_SETTINGS, CSF_ASSAYS, Cohort
 from adcdss.domain.plain import to_plain
 from adcdss.domain.text import text_problems
 from adcdss.models.registry import model_classes
-from adcdss.services.admin.measures import add_measures, catalogue_in
+from adcdss.services.admin.unchecked.catalogue import add_measures, catalogue_in
+from adcdss.services.core.blobs import keep_blob
 from adcdss.services.core.operation import Context, read_operation, write_operation
-from adcdss.services.governance.unchecked.cohort_store import (
-    CohortView,
-    cohort_rows,
-    cohort_view,
-    keep_blob,
-    load_cohort,
-)
+from adcdss.services.governance.unchecked.cohort_store import cohort_rows, load_cohort
+from adcdss.services.governance.unchecked.training_data import is_assembled
 from db.base import now
 from db.learning import SavedMapping, StoredCohort
+
+
+@dataclass(frozen=True)
+class CohortView:
+    id: int
+    name: str
+    people: int
+    visits: int
+    synthetic: bool
+    care_setting: str
+    csf_assay: str | None
+    provenance: dict[str, Any]
+    at: datetime
+
+    @property
+    def uploaded(self) -> bool:
+        """False for one that a training put together."""
+        return not is_assembled(self.provenance)
 
 
 @dataclass(frozen=True)
@@ -36,7 +52,7 @@ class CohortReport:
 def list_cohorts(ctx: Context) -> list[CohortView]:
     with read_operation(ctx, "cohort.read") as op:
         rows = op.session.exec(select(StoredCohort).order_by(col(StoredCohort.id).desc()))
-        return [cohort_view(row) for row in rows]
+        return [_cohort_view(row) for row in rows]
 
 
 def read_report(ctx: Context, cohort_id: int) -> CohortReport:
@@ -44,18 +60,19 @@ def read_report(ctx: Context, cohort_id: int) -> CohortReport:
         row = op.get(StoredCohort, cohort_id)
         op.detail = f"cohort {row.id}"
         if (key := ("cohort report", row.id)) not in op.store.cache:
-            op.store.cache[key] = report_on(load_cohort(op.session, row))
+            op.store.cache[key] = _report_on(load_cohort(op.session, row))
         return op.store.cache[key]
 
 
-def report_on(cohort: Cohort) -> CohortReport:
-    return CohortReport(
-        profile(cohort), {name: model.lacks(cohort) for name, model in model_classes().items()}
-    )
+def preview_report(ctx: Context, parsed: ParsedCohort) -> CohortReport:
+    """Report on a cohort that has been read and not yet saved."""
+    with read_operation(ctx, "cohort.upload") as op:
+        op.detail = "check"
+    return _report_on(parsed.cohort)
 
 
 def list_mappings(ctx: Context) -> dict[str, Mapping]:
-    """By the name of the cohort that each was saved with, latest first."""
+    """Return the saved mappings by the name of the cohort that each was saved with, latest first."""
     with read_operation(ctx, "cohort.read") as op:
         rows = op.session.exec(select(SavedMapping).order_by(col(SavedMapping.at).desc()))
         return {row.name: parse_mapping(row.toml.encode()) for row in rows}
@@ -85,26 +102,36 @@ def check_upload(
 
 
 def save_cohort(
-    ctx: Context, parsed: ParsedCohort, name: str, setting: str, csf_assay: str | None = None
+    ctx: Context, parsed: ParsedCohort, name: str, care_setting: str, csf_assay: str | None = None
 ) -> int:
-    """Stores the visit table with its site measures and its mapping, and records any blanked cells."""
+    """Store the visit table with its site measures and its mapping, and record any blanked cells."""
     with read_operation(ctx, "cohort.upload") as op:
         op.detail = "check"
         refuse(text_problems("The cohort's name", name, required=True))
-        if setting not in SETTINGS or csf_assay not in (None, *CSF_ASSAYS):
+        if care_setting not in CARE_SETTINGS or csf_assay not in (None, *CSF_ASSAYS):
             raise InvalidInput("Choose the cohort's setting.")
         cohort = replace(parsed.cohort, name=name.strip())
-        row, blob = cohort_rows(cohort, setting, csf_assay, _provenance(parsed), op.user.id)
+        row, blob = cohort_rows(cohort, care_setting, csf_assay, _provenance(parsed), op.user.id)
     with write_operation(ctx, "cohort.upload") as op:
-        same = select(StoredCohort).where(StoredCohort.sha256 == row.sha256, StoredCohort.setting == setting)
+        same = select(StoredCohort).where(
+            StoredCohort.sha256 == row.sha256, StoredCohort.care_setting == care_setting
+        )
         if twin := op.session.exec(same.where(StoredCohort.csf_assay == csf_assay)).first():
             raise Conflict(f"These visits are already stored, as {twin.name}.")
         add_measures(op.session, [m for m in cohort.catalogue.own if m.key in cohort.visits])
         keep_blob(op.session, blob)
         if parsed.mapping.columns:
             op.session.merge(SavedMapping(name=row.name, toml=parsed.mapping.to_toml(), at=now()))
-        op.detail = f"cohort {op.add(row).id}" + ", with bad cells blanked" * bool(parsed.blanked)
+        op.add(row)
+        op.detail = f"cohort {row.id}"
+        if parsed.blanked:
+            op.detail += ", with bad cells blanked"
         return row.id
+
+
+def _report_on(cohort: Cohort) -> CohortReport:
+    lacks = {name: model.lacks(cohort) for name, model in model_classes().items()}
+    return CohortReport(profile(cohort), lacks)
 
 
 def _provenance(parsed: ParsedCohort) -> dict[str, object]:
@@ -116,3 +143,17 @@ def _provenance(parsed: ParsedCohort) -> dict[str, object]:
         # Only where they were: a name typed into a score's cell must not be stored with the refusal.
         "blanked": [to_plain(replace(p, message="Blanked") if p.row else p) for p in parsed.blanked],
     }
+
+
+def _cohort_view(row: StoredCohort) -> CohortView:
+    return CohortView(
+        row.id,
+        row.name,
+        row.people,
+        row.visits,
+        row.synthetic,
+        row.care_setting,
+        row.csf_assay,
+        row.provenance,
+        row.at,
+    )

@@ -9,7 +9,7 @@ from adcdss.domain.modelling.monitoring import Monitoring
 from adcdss.domain.plain import from_plain
 from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.governance.unchecked.live_models import live_versions
-from adcdss.services.jobs.progress import queue
+from adcdss.services.jobs.unchecked.queue import queue
 from db.base import now
 from db.learning import Job
 

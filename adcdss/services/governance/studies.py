@@ -1,24 +1,20 @@
 """A finished study's tables, and adopting the measures that it chose as a method's recipe."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from adcdss.domain.errors import Conflict
+from adcdss.domain.clinic.settings import AdoptedMeasures
+from adcdss.domain.errors import Conflict, InvalidInput
 from adcdss.domain.modelling.card import Table
-from adcdss.domain.modelling.methods import STUDIES
+from adcdss.domain.modelling.methods import METHODS, STUDIES
 from adcdss.domain.plain import from_plain
 from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting, save_setting
+from adcdss.services.governance.unchecked.training_data import uploaded_cohort
+from adcdss.services.jobs.unchecked.queue import queue
 from db.learning import Job, StoredCohort
 
 #: The title of the table in whose first column a study lists the keys that it chose.
 CHOSEN_MEASURES = "Chosen measures"
-
-
-@dataclass(frozen=True)
-class AdoptedMeasures:
-    """A method that is not named trains on every measure that its cohort has."""
-
-    by_method: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -70,3 +66,11 @@ def _study(op: Operation, job_id: int) -> StudyView:
         raise Conflict("That study has no result.")
     synthetic = op.get(StoredCohort, job.cohort_id).synthetic
     return StudyView(STUDIES[job.request["study"]], synthetic, from_plain(list[Table], job.result["tables"]))
+
+
+def start_study(ctx: Context, cohort_id: int, study: str) -> int:
+    with write_operation(ctx, "model.train") as op:
+        if study not in STUDIES:
+            raise InvalidInput("Choose a study.")
+        title = f"{METHODS[STUDIES[study]]} study on {uploaded_cohort(op, cohort_id).name}"
+        return queue(op, "study", title, {"study": study, "cohorts": [cohort_id]}, cohort_id)

@@ -23,7 +23,7 @@ from adcdss.services.governance.unchecked.live_models import (
     live_versions,
     load_model,
 )
-from adcdss.services.jobs.progress import add_job, comparison_job
+from adcdss.services.jobs.unchecked.queue import add_job, comparison_job
 from db.access import User
 from db.learning import Activation, Job, ModelVersion, StoredCohort
 
@@ -51,7 +51,7 @@ class VersionView:
     cohort_sha256: str
     cohort_remarks: list[str]
     #: Its risks come from a setting that is not the clinic's.
-    other_setting: bool
+    other_care_setting: bool
     #: The latest against the version that is now live.
     comparison: Comparison | None
     #: Why activating it needs a written reason.
@@ -62,7 +62,7 @@ class VersionView:
 class ActivationView:
     version_id: int
     reason: str
-    setting_accepted: bool
+    care_setting_accepted: bool
     who: str
     at: datetime
 
@@ -121,7 +121,8 @@ def read_version(ctx: Context, version_id: int) -> VersionView:
             sha256=row.sha256,
             cohort_sha256=cohort.sha256,
             cohort_remarks=cohort.provenance.get("remarks", []),
-            other_setting=row.method == "risk" and cohort.setting != load_setting(op.session, Clinic).setting,
+            other_care_setting=row.method == "risk"
+            and cohort.care_setting != load_setting(op.session, Clinic).care_setting,
             comparison=comparison,
             objection=_objection(op, row.id, live, comparison),
         )
@@ -135,7 +136,7 @@ def read_history(ctx: Context, method: str) -> ActivationHistory:
         )
         previous = _previous(rows)
         views = [
-            ActivationView(row.version_id, row.reason, row.other_setting_accepted, names[row.user_id], row.at)
+            ActivationView(row.version_id, row.reason, row.care_setting_accepted, names[row.user_id], row.at)
             for row in reversed(rows)
         ]
         return ActivationHistory(views, previous.version_id if previous else None)
@@ -152,7 +153,9 @@ def start_comparison(ctx: Context, version_id: int) -> int:
         return job_id
 
 
-def activate_version(ctx: Context, version_id: int, reason: str = "", accept_setting: bool = False) -> None:
+def activate_version(
+    ctx: Context, version_id: int, reason: str = "", care_setting_accepted: bool = False
+) -> None:
     """Issued assessments stay as they are. `accept_setting` lets another setting's risks raise flags."""
     with write_operation(ctx, "model.activate") as op:
         version = op.get(ModelVersion, version_id)
@@ -164,7 +167,7 @@ def activate_version(ctx: Context, version_id: int, reason: str = "", accept_set
         if objection and not reason.strip():
             raise InvalidInput(f"{objection} Write down why it should go live all the same.")
         op.detail += f", replacing {live}" * bool(live) + ", over an objection" * bool(objection)
-        _make_live(op, version, reason.strip(), accept_setting)
+        _make_live(op, version, reason.strip(), care_setting_accepted)
 
 
 def roll_back(ctx: Context, live_id: int) -> int:
@@ -176,18 +179,18 @@ def roll_back(ctx: Context, live_id: int) -> int:
             raise Conflict("That version is not live, or replaced no other.")
         op.detail = f"{previous.method} rolled back from version {live_id} to {previous.version_id}"
         version = op.get(ModelVersion, previous.version_id)
-        _make_live(op, version, f"Rolled back from version {live_id}.", previous.other_setting_accepted)
+        _make_live(op, version, f"Rolled back from version {live_id}.", previous.care_setting_accepted)
         return version.id
 
 
-def accept_other_setting(ctx: Context, version_id: int, accepted: bool) -> None:
+def accept_care_setting(ctx: Context, version_id: int, accepted: bool) -> None:
     """Whether the live risk version may raise flags, from now on, although its cohort's setting differs."""
     with write_operation(ctx, "model.activate") as op:
         live = live_activations(op.session).get("risk")
         if live is None or live.version_id != version_id:
             raise Conflict("That is not the live risk version.")
         op.detail = f"risk version {version_id}"
-        if live.other_setting_accepted != accepted:
+        if live.care_setting_accepted != accepted:
             reason = "Its setting was accepted." if accepted else "Acceptance of its setting was withdrawn."
             op.detail += ", other setting refused" * (not accepted)
             _make_live(op, op.get(ModelVersion, version_id), reason, accepted)
@@ -198,7 +201,7 @@ def _make_live(op: Operation, version: ModelVersion, reason: str, accepted: bool
     load_model(op.store, op.session, version.id)
     op.detail += ", other setting accepted" * accepted
     which: dict[str, Any] = {"method": version.method, "version_id": version.id, "user_id": op.user.id}
-    op.add(Activation(**which, reason=reason, other_setting_accepted=accepted))
+    op.add(Activation(**which, reason=reason, care_setting_accepted=accepted))
 
 
 def _objection(

@@ -5,27 +5,23 @@ import subprocess
 import sys
 import threading
 import time
-from datetime import timedelta
 
-from sqlmodel import Session, col, select
-
-from adcdss.services.core import audit_chain
+from adcdss.models.method import Progress, silent
 from adcdss.services.core.faults import log_fault
 from adcdss.services.core.store import Store
+from adcdss.services.jobs.unchecked.queue import STOPPED, claim_job, fail_job, fail_stale_jobs
+from adcdss.services.jobs.unchecked.runner import run_job
 from adcdss.services.worklist.unchecked.flagging import flag_overdue_reviews
 from db.base import now
 from db.learning import Job
 
 POLL_SECONDS, HEARTBEAT_SECONDS, SWEEP_SECONDS = 0.25, 2, 5
-#: A running job that nobody has vouched for in this long has lost its worker.
-STALE = timedelta(seconds=30)
-STOPPED = "The worker stopped before it finished. The live models are unchanged."
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def run_jobs(store: Store, stop: threading.Event) -> None:
-    """Until `stop` is set. Any number of these may share a database."""
-    sweeper = threading.Thread(target=_sweep, args=(store, stop), daemon=True)
+    """Run queued jobs, each in its own process, until `stop` is set. Several may share a database."""
+    sweeper = threading.Thread(target=_keep_sweeping, args=(store, stop), daemon=True)
     sweeper.start()
     while not stop.wait(POLL_SECONDS):
         try:
@@ -37,45 +33,22 @@ def run_jobs(store: Store, stop: threading.Event) -> None:
     sweeper.join()
 
 
-def claim_job(store: Store) -> int | None:
-    oldest = select(Job).where(Job.status == "queued").order_by(col(Job.id)).limit(1)
-    with store.read_transaction() as session:
-        if session.exec(oldest).first() is None:
-            return None
-    with store.write_transaction() as session:
-        if (job := session.exec(oldest).first()) is None:
-            return None
-        job.status, job.step, job.heartbeat_at = "running", "Starting", now()
-        return job.id
+def run_queued_jobs(store: Store, watch: Progress = silent) -> None:
+    """Run the queued jobs in this process, and return when none is left."""
+    while job_id := claim_job(store):
+        run_job(store, job_id, watch)
 
 
-def fail_stale_jobs(store: Store) -> None:
-    stale = select(Job).where(Job.status == "running", Job.heartbeat_at < now() - STALE)
-    with store.read_transaction() as session:
-        if session.exec(stale).first() is None:
-            return
-    with store.write_transaction() as session:
-        for job in session.exec(stale):
-            end_job(session, job, "failed", STOPPED)
+def sweep(store: Store) -> None:
+    """Do what time alone brings about: fail the jobs that lost their worker, and flag overdue reviews."""
+    fail_stale_jobs(store)
+    flag_overdue_reviews(store)
 
 
-def fail_job(store: Store, job_id: int, why: str) -> None:
-    with store.write_transaction() as session:
-        end_job(session, session.get_one(Job, job_id), "failed", why)
-
-
-def end_job(session: Session, job: Job, status: str, step: str) -> None:
-    """Has no effect on a job that was cancelled or has ended."""
-    if job.status == "running":
-        job.status, job.step, job.progress = status, step, 1
-        audit_chain.append(session, audit_chain.SYSTEM, f"job.{job.kind}", status, detail=f"job {job.id}")
-
-
-def _sweep(store: Store, stop: threading.Event) -> None:
+def _keep_sweeping(store: Store, stop: threading.Event) -> None:
     while not stop.is_set():
         try:
-            fail_stale_jobs(store)
-            flag_overdue_reviews(store)
+            sweep(store)
         except Exception as fault:
             log_fault(fault)
         stop.wait(SWEEP_SECONDS)
@@ -101,7 +74,7 @@ def _supervise(store: Store, job_id: int, stop: threading.Event) -> None:
 
 
 def _heartbeat(store: Store, job_id: int) -> bool:
-    """Whether the job is still wanted."""
+    """Vouch for a running job, and return whether it is still wanted."""
     with store.write_transaction() as session:
         job = session.get_one(Job, job_id)
         job.heartbeat_at = now()

@@ -16,12 +16,12 @@ from adcdss.reporting.documents.patient_sheet import patient_sheet
 from adcdss.reporting.documents.pdf import typeset
 from adcdss.reporting.documents.report import report
 from adcdss.reporting.fhir import bundle
-from adcdss.services.access.users import user_names
-from adcdss.services.assessment.assessments import assessment_view
+from adcdss.services.access.unchecked.accounts import user_names
+from adcdss.services.assessment.unchecked.issued import assessment_view
 from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting
-from adcdss.services.records.record import record_of
 from adcdss.services.records.unchecked.patient_access import open_patient, open_visit
+from adcdss.services.records.unchecked.record_view import record_of
 from db.records import Letter
 
 _PDF = "application/pdf"

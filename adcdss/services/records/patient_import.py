@@ -13,9 +13,10 @@ from adcdss.cohorts.reading.roster import read_roster
 from adcdss.domain.errors import Conflict, refuse
 from adcdss.domain.plain import to_plain
 from adcdss.domain.text import match_key
-from adcdss.services.admin.measures import catalogue_in
+from adcdss.services.admin.unchecked.catalogue import catalogue_in
 from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
-from adcdss.services.jobs.progress import JobView, queue
+from adcdss.services.jobs.progress import JobView
+from adcdss.services.jobs.unchecked.queue import queue
 from adcdss.services.records.unchecked.import_job import KIND
 from adcdss.services.records.unchecked.import_plan import NOTE, Addition, batches, plan_import
 from db.learning import Job

@@ -16,7 +16,12 @@ from adcdss.domain.plain import to_plain
 from adcdss.domain.text import LINE, match_key, text_problems
 from adcdss.services.assessment.unchecked.assessing import reassess
 from adcdss.services.core.operation import Context, read_operation, write_operation
-from adcdss.services.records.unchecked.patient_access import details_of, open_patient, patient_view
+from adcdss.services.records.unchecked.patient_access import (
+    details_of,
+    open_patient,
+    patient_by_number,
+    patient_view,
+)
 from db.records import Patient, PatientChange, PatientTerm
 
 SHOWN = 20
@@ -43,7 +48,7 @@ def find_duplicates(ctx: Context, details: PatientDetails) -> list[PatientView]:
     """Registered patients who may be this person."""
     with read_operation(ctx, "patient.search") as op:
         refuse(details.problems())
-        rows = likely_duplicates(op.session, details)
+        rows = _likely_duplicates(op.session, details)
         op.patients.update(row.id for row in rows)
         return [patient_view(row) for row in rows]
 
@@ -55,7 +60,7 @@ def register_patient(ctx: Context, details: PatientDetails) -> int:
         patient = patient_by_number(op.session, details.number)
         if patient and details_of(patient) != _tidy(details):
             raise Conflict("Another patient already has this record number.")
-        patient = patient or add_patient(op.session, details)
+        patient = patient or _add_patient(op.session, details)
         op.patients.add(patient.id)
         return patient.id
 
@@ -85,11 +90,7 @@ def update_patient(
         reassess(op.store, op.session, patient, date.min)
 
 
-def patient_by_number(session: Session, number: str) -> Patient | None:
-    return session.exec(select(Patient).where(Patient.number_key == match_key(number))).first()
-
-
-def add_patient(session: Session, details: PatientDetails) -> Patient:
+def _add_patient(session: Session, details: PatientDetails) -> Patient:
     patient = Patient(**_columns(_tidy(details)))
     session.add(patient)
     session.flush()
@@ -97,7 +98,7 @@ def add_patient(session: Session, details: PatientDetails) -> Patient:
     return patient
 
 
-def likely_duplicates(session: Session, details: PatientDetails) -> list[Patient]:
+def _likely_duplicates(session: Session, details: PatientDetails) -> list[Patient]:
     """The same number, the same name, or the same birth date with a like name."""
     born = session.exec(select(Patient).where(Patient.birth_date == details.birth_date))
     named = _matching(session, details.name)

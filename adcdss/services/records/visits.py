@@ -3,19 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import date
-from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from adcdss.domain.clinic.entry import OpinionEntry, VisitEntry, checked_values
 from adcdss.domain.errors import Conflict, refuse
 from adcdss.domain.text import text_problems
-from adcdss.services.admin.measures import catalogue_in
+from adcdss.services.admin.unchecked.catalogue import catalogue_in
 from adcdss.services.assessment.unchecked.assessing import latest_assessment, reassess
 from adcdss.services.core.operation import Context, Operation, write_operation
 from adcdss.services.records.unchecked.patient_access import details_of, open_patient, open_visit
-from adcdss.services.worklist.unchecked.flagging import review_source, set_reasons, visit_source
-from db.records import Opinion, Patient, Visit, VisitRevision, VisitValue
+from adcdss.services.records.unchecked.reviews import plan_review
+from adcdss.services.records.unchecked.visit_rows import (
+    add_revision,
+    add_visit,
+    latest_opinion,
+    opinion_entry,
+    values_of,
+    visit_on,
+)
+from adcdss.services.worklist.unchecked.flagging import set_reasons, visit_source
+from db.records import Opinion, Patient, Visit, VisitRevision
 
 _CHANGED = "Someone else changed this visit meanwhile. Nothing was saved: look at their change first."
 
@@ -47,7 +55,7 @@ def correct_visit(ctx: Context, visit_id: int, revision: int, entry: VisitEntry,
             raise Conflict("This patient already has another visit on that date.")
         since = min(visit.visit_date, entry.visit_date)
         visit.visit_date, visit.revision = entry.visit_date, revision + 1
-        _add_revision(op, visit, entry.note, values, reason)
+        add_revision(op, visit, entry.note, values, reason)
         _follow_up(op, patient, since)
 
 
@@ -58,7 +66,7 @@ def void_visit(ctx: Context, visit_id: int, revision: int, reason: str) -> None:
         _check_editable(visit, revision, reason)
         note, values = _note(op.session, visit), values_of(op.session, visit)
         visit.voided, visit.revision = True, revision + 1
-        _add_revision(op, visit, note, values, reason)
+        add_revision(op, visit, note, values, reason)
         _follow_up(op, patient, visit.visit_date)
         set_reasons(op.session, patient.id, visit_source(visit.id), [])
 
@@ -79,55 +87,6 @@ def record_opinion(ctx: Context, visit_id: int, replaces: int | None, entry: Opi
         _follow_up(op, patient, visit.visit_date)
 
 
-def visit_on(session: Session, patient_id: int, day: date) -> Visit | None:
-    same_day = select(Visit).where(Visit.patient_id == patient_id, Visit.visit_date == day)
-    return session.exec(same_day.where(~col(Visit.voided))).first()
-
-
-def add_visit(op: Operation, patient: Patient, entry: VisitEntry, values: Mapping[str, float]) -> Visit:
-    visit = op.add(Visit(patient_id=patient.id, visit_date=entry.visit_date))
-    _add_revision(op, visit, entry.note, values, "")
-    return visit
-
-
-def values_of(session: Session, visit: Visit) -> dict[str, float]:
-    pairs = select(VisitValue.measure, VisitValue.value).where(VisitValue.visit_id == visit.id)
-    return dict(session.exec(pairs.where(VisitValue.revision == visit.revision)).all())
-
-
-def latest_opinion(session: Session, visit_id: int) -> Opinion | None:
-    newest_first = select(Opinion).where(Opinion.visit_id == visit_id).order_by(col(Opinion.id).desc())
-    return session.exec(newest_first).first()
-
-
-def opinion_entry(row: Opinion) -> OpinionEntry:
-    return OpinionEntry(row.diagnosis, row.confidence, row.agrees, row.plan, row.next_review)
-
-
-def plan_review(session: Session, patient: Patient) -> None:
-    due = _review_due(session, patient)
-    if due != patient.next_review:
-        if patient.next_review:
-            set_reasons(session, patient.id, review_source(patient), [])
-        patient.next_review = patient.watched_review = due
-
-
-def _review_due(session: Session, patient: Patient) -> date | None:
-    """The date set last, unless a visit with a result or a diagnosis has met it.
-
-    A visit in the first half of the wait, as for a scan, does not meet it.
-    """
-    standing = select(Visit).where(Visit.patient_id == patient.id, ~col(Visit.voided))
-    seen = None
-    for visit in session.exec(standing.order_by(col(Visit.visit_date).desc())).all():
-        opinion = latest_opinion(session, visit.id)
-        if opinion and (due := opinion.next_review):
-            return None if seen and seen - visit.visit_date >= due - seen else due
-        if not seen and ((opinion and opinion.diagnosis) or values_of(session, visit)):
-            seen = visit.visit_date
-    return None
-
-
 def _follow_up(op: Operation, patient: Patient, since: date) -> None:
     reassess(op.store, op.session, patient, since)
     plan_review(op.session, patient)
@@ -146,11 +105,3 @@ def _note(session: Session, visit: Visit) -> str:
 def _holds(session: Session, visit: Visit, entry: VisitEntry, values: Mapping[str, float]) -> bool:
     stored = (visit.visit_date, _note(session, visit), values_of(session, visit))
     return stored == (entry.visit_date, entry.note, values)
-
-
-def _add_revision(op: Operation, visit: Visit, note: str, values: Mapping[str, float], reason: str) -> None:
-    which: dict[str, Any] = {"visit_id": visit.id, "revision": visit.revision}
-    op.session.add(
-        VisitRevision(**which, visit_date=visit.visit_date, note=note, reason=reason, user_id=op.user.id)
-    )
-    op.session.add_all(VisitValue(**which, measure=key, value=value) for key, value in values.items())

@@ -14,7 +14,7 @@ from adcdss.domain.clinic.flags import DAYS_TO_ACT, URGENT, Reason
 from adcdss.domain.clinic.permissions import PERMISSIONS
 from adcdss.domain.errors import Conflict, InvalidInput, refuse
 from adcdss.domain.text import PARAGRAPHS, day, text_problems
-from adcdss.services.access.users import user_names
+from adcdss.services.access.unchecked.accounts import user_names
 from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.records.unchecked.patient_access import open_case, open_patient
 from adcdss.services.worklist.unchecked.case_views import case_views

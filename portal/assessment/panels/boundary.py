@@ -15,10 +15,9 @@ from adcdss.reporting.charts.boundary import (
 )
 from adcdss.services.assessment.detectors import compare_detector
 from portal import session
-from portal.assessment.findings import draw_cautions
 from portal.assessment.panels.chart_pair import chart_pair
 from portal.errors import attempt
-from portal.widgets import draw_chart, notice, say
+from portal.widgets import draw_cautions, draw_chart, notice, say
 
 
 def draw(result: BoundaryResult, assessment: AssessmentView) -> None:

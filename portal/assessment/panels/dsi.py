@@ -8,9 +8,8 @@ from adcdss.reporting.charts.dsi import band_scale, measure_distributions
 from adcdss.reporting.charts.dsi_canvas import CLICKED
 from adcdss.reporting.charts.dsi_tree import fingerprint_tree
 from adcdss.reporting.charts.dsi_visits import visits_side_by_side
-from portal.assessment.findings import draw_cautions
 from portal.session import is_dark
-from portal.widgets import draw_chart, draw_tabs, facts, say
+from portal.widgets import draw_cautions, draw_chart, draw_tabs, facts, say
 
 CONTRASTS = {"progression": "Progression", "diagnosis": "Impairment"}
 _KEY = (

@@ -35,7 +35,7 @@ def _details(result: SeverityResult) -> list[tuple[str, str]]:
     accuracy, left_out = result.accuracy, dict[str, list[str]]()
     for label, reason in result.unused.items():
         left_out.setdefault(reason, []).append(label)
-    sources = [f"{s.label} {cutoff.meaning}: {cutoff.source}" for s in result.scores for cutoff in s.cutoffs]
+    sources = [f"{s.label} {cutoff.meaning}: {cutoff.source}" for s in result.tests for cutoff in s.cutoffs]
     return [
         ("Checked on", f"{accuracy.visits:,} visits, each with its person left out of the fit"),
         ("Average error", result.points(accuracy.mean_error)),

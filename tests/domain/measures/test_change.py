@@ -29,5 +29,5 @@ def test_too_few_stable_people_give_no_figure():
 
 def test_a_series_marks_only_steps_that_reach_the_limit():
     points = tuple(Point(date(2020 + n, 1, 1), value, "") for n, value in enumerate([28, 26, 23, 27]))
-    series = Series("MMSE", "lower", points, 1, ReliableChange(3, "a paper"))
+    series = Series("mmse", "MMSE", "lower", points, 1, ReliableChange(3, "a paper"))
     assert series.changes() == [None, None, "decline", "improvement"]

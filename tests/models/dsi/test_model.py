@@ -54,7 +54,7 @@ def test_an_assessment_equals_the_score_and_survives_storage(dsi, synthetic):
     stored, adapter = DsiModel.from_state(unpack(pack(dsi.to_state()))), TypeAdapter(DsiResult)
     for _, history in people(synthetic, 15).groupby("person_id"):
         result, row = dsi.assess(history), dsi.score(history).iloc[-1].replace(np.nan, None)
-        assert (result.diagnosis, result.progression) == (row["dsi_diagnosis"], row["dsi_progression"])
+        assert result.scores() == row[["dsi_diagnosis", "dsi_progression"]].to_dict()
         assert stored.assess(history) == result
         assert adapter.validate_json(json.dumps(asdict(result), allow_nan=False)) == result
 
@@ -80,7 +80,7 @@ def test_progression_is_matched_to_the_stage(dsi, diagnosis, title):
 
 def test_progression_is_withheld_in_dementia(dsi):
     result = dsi.assess(patient(mmse=18.0, diagnosis="dementia"))
-    assert result.progression is None
+    assert "dsi_progression" not in result.scores()
     assert "dementia is diagnosed" in result.withheld["progression"]
     assert result.fingerprints["diagnosis"].band == "high"
 

@@ -47,7 +47,7 @@ def test_assess_gives_the_numbers_of_score_and_explains_them(model):
         result.estimate
     )
     assert sum(result.probabilities) == pytest.approx(1)
-    assert {score.key: score.reached for score in result.scores} == {"mmse": "below 24", "faq": "6 or more"}
+    assert {score.key: score.reached for score in result.tests} == {"mmse": "below 24", "faq": "6 or more"}
 
 
 def test_local_accuracy_is_that_of_the_tests_entered(model):

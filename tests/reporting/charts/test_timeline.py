@@ -7,7 +7,7 @@ from adcdss.reporting.charts.timeline import timeline
 
 def labels(scores):
     points = (Point(date(2020, 1, 1) + timedelta(days=60 * n), s, str(s)) for n, s in enumerate(scores))
-    series = Series("MoCA", "lower", tuple(points), 8, ReliableChange(4, "a test"))
+    series = Series("moca", "MoCA", "lower", tuple(points), 8, ReliableChange(4, "a test"))
     return [point["label"] for point in timeline([series], False).data["points"]]
 
 

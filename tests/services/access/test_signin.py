@@ -5,6 +5,7 @@ import pytest
 
 from adcdss.domain.errors import Denied, InvalidInput
 from adcdss.services.access import signin, users
+from adcdss.services.access.signin import clinic_of
 from adcdss.services.admin import settings
 from adcdss.services.admin.audit import AuditQuery, search_audit
 from adcdss.services.records.patients import search_patients
@@ -104,9 +105,7 @@ def test_changing_a_password_needs_the_present_one_and_ends_every_other_session(
     here, elsewhere = sign_in(store), sign_in(store)
     with pytest.raises(Denied, match="present password"):
         signin.change_password(here, "not it", OTHER_PASSWORD, HERE)
-    settings.change_clinic(
-        clinic.admin, replace(settings.clinic_of(store), name="Thistledown Wharf Infirmary")
-    )
+    settings.change_clinic(clinic.admin, replace(clinic_of(store), name="Thistledown Wharf Infirmary"))
     for guessable in ("lovelacelovelace", "Thistledown Wharf Infirmary 1"):
         with pytest.raises(InvalidInput, match="mostly your name"):
             signin.change_password(here, PASSWORD, guessable, HERE)
@@ -162,7 +161,7 @@ def test_signing_in_again_gives_no_more_guesses_at_the_code(store):
 
 def test_an_admin_can_require_a_second_factor_of_open_sessions_too(clinic, store):
     ctx = sign_in(store)
-    settings.change_clinic(clinic.admin, replace(settings.clinic_of(store), require_second_factor=True))
+    settings.change_clinic(clinic.admin, replace(clinic_of(store), require_second_factor=True))
     with pytest.raises(Denied):
         search_patients(ctx, "")
     assert search_patients(enrol(ctx)[1], "") == []

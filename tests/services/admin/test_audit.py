@@ -6,7 +6,7 @@ from adcdss.services.admin import audit
 from adcdss.services.admin.audit import AuditQuery, search_audit, verify_audit
 from adcdss.services.core import audit_chain
 from adcdss.services.core.audit_chain import chain_end, first_break
-from adcdss.services.records import record as records
+from adcdss.services.records.whole_record import read_record
 from tests.clinic import WELL, days_ago
 from tests.databases import contents, execute, tamper
 
@@ -84,7 +84,7 @@ def test_the_access_report_lists_every_use_of_one_record_and_names_nobody(clinic
     for read in (patient, other, patient):
         clinic.record(read)
     with pytest.raises(Denied, match="open case"):
-        records.read_record(clinic.coordinator, patient)
+        read_record(clinic.coordinator, patient)
     report = search_audit(clinic.admin, AuditQuery(number="qz 77"))
     assert [(line.username, line.action, line.outcome) for line in reversed(report)] == [
         ("clinician", "patient.register", "done"),

@@ -27,7 +27,7 @@ def test_a_cohort_keeps_its_mapping_and_measures_and_no_other_column(clinic):
     with clinic.store.read_transaction() as session:
         row = session.get_one(StoredCohort, cohort_id)
         assert list(load_cohort(session, row).visits) == ["person_id", "years", "ace"]
-    assert (row.setting, row.csf_assay) == ("research", "Elecsys")
+    assert (row.care_setting, row.csf_assay) == ("research", "Elecsys")
     assert "Quillfeather" not in str(row.provenance)
     assert read_catalogue(clinic.clinician)["ace"].label == "ACE-III"
     assert cohorts.list_mappings(clinic.admin) == {"Trial": MAPPING}

@@ -9,8 +9,7 @@ from adcdss.domain.plain import to_plain
 from adcdss.models.evaluation.model_card import GROUPS, MISSING, PEOPLE
 from adcdss.models.scoring import evaluate_cohort
 from adcdss.services.governance import cohorts, versions
-from adcdss.services.governance.unchecked.clinic_cohort import count_confirmed
-from adcdss.services.jobs import progress as jobs
+from adcdss.services.governance.training import count_confirmed, start_training
 from adcdss.services.records import visits
 from db.learning import ModelVersion
 from tests.clinic import IMPAIRED, WELL, days_ago
@@ -63,7 +62,7 @@ def test_a_snapshot_is_never_trained_on_again(clinic):
     enrol(clinic, rated(2, prefix="C"))
     train(clinic, clinic.cohort(rated(seed=1)), own_visits=True)
     with pytest.raises(InvalidInput, match="earlier training"):
-        jobs.start_training(clinic.admin, cohorts.list_cohorts(clinic.admin)[0].id, ["severity"])
+        start_training(clinic.admin, cohorts.list_cohorts(clinic.admin)[0].id, ["severity"])
 
 
 @pytest.mark.parametrize(
@@ -77,20 +76,20 @@ def test_a_snapshot_is_never_trained_on_again(clinic):
 )
 def test_a_senseless_training_is_refused(trained_clinic, uploads, methods, own_visits, why):
     with pytest.raises(InvalidInput, match=why):
-        jobs.start_training(trained_clinic.admin, uploads, methods, own_visits)
+        start_training(trained_clinic.admin, uploads, methods, own_visits)
 
 
 @pytest.mark.parametrize(("people", "why"), [(0, "No visit of this clinic"), (3, "was not trained")])
 def test_too_few_own_visits_fail_the_job_in_words_and_store_nothing(clinic, people, why):
     enrol(clinic, rated(people))
-    job_id = jobs.start_training(clinic.admin, [], [*METHODS], own_visits=True)
+    job_id = start_training(clinic.admin, [], [*METHODS], own_visits=True)
     clinic.finish_jobs()
     assert job(clinic, job_id).status == "failed" and why in job(clinic, job_id).step
     assert clinic.rows(ModelVersion) == cohorts.list_cohorts(clinic.admin) == []
 
 
 def test_a_method_that_the_cohort_cannot_support_does_not_stop_the_others(clinic):
-    job_id = jobs.start_training(clinic.admin, clinic.cohort(rated()), ["severity", "risk"])
+    job_id = start_training(clinic.admin, clinic.cohort(rated()), ["severity", "risk"])
     clinic.finish_jobs()
     assert "Dementia risk was not trained" in job(clinic, job_id).step
     assert list(versions.read_live_status(clinic.admin)) == ["severity"]

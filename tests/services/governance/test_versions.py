@@ -118,13 +118,13 @@ def test_risks_from_another_setting_flag_nobody_until_accepted(clinic):
     def flagged():
         return [reason.patient_id for reason in clinic.rows(CaseReason) if reason.kind == "risk"]
 
-    foreign = go_live(clinic, clinic.cohort(setting="research"), method="risk")
+    foreign = go_live(clinic, clinic.cohort(care_setting="research"), method="risk")
     clinic.visit(clinic.patient(), IMPAIRED)
     assert flagged() == []
     local = train(clinic, clinic.cohort(name="Local"), method="risk")
     assert local.comparison.flags == FlagChange(open=0, dropped=0, added=1, patients=1)
 
-    versions.accept_other_setting(clinic.admin, foreign, True)
+    versions.accept_care_setting(clinic.admin, foreign, True)
     clinic.visit(later := clinic.patient(), IMPAIRED)
     assert flagged() == [later]
     assert versions.read_history(clinic.admin, "risk").rollback_to is None

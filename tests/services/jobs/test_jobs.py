@@ -10,9 +10,10 @@ from sqlalchemy import update
 
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.services.core.audit_chain import first_break
+from adcdss.services.governance.training import start_training
 from adcdss.services.governance.unchecked import training_job as training
 from adcdss.services.jobs import progress as jobs
-from adcdss.services.jobs import worker as job_loop
+from adcdss.services.jobs.unchecked.queue import STALE, STOPPED, claim_job, fail_stale_jobs
 from adcdss.services.jobs.unchecked.runner import run_job
 from db.base import now
 from db.learning import Activation, Job, ModelVersion
@@ -46,7 +47,7 @@ def has_ended(pid):
 @contextmanager
 def mid_training(clinic, tmp_path):
     """The real `adcdss worker`, a training that it has begun, and the id of that training's process."""
-    job_id = jobs.start_training(clinic.admin, 1, [*METHODS])
+    job_id = start_training(clinic.admin, 1, [*METHODS])
     command = [ADCDSS, "worker", "--data-dir", tmp_path / "trained"]
     environment = os.environ | {"ADCDSS_DATABASE_URL": url_of(clinic.store) or ""}
     with subprocess.Popen(command, env=environment) as worker:
@@ -69,7 +70,7 @@ def test_a_kill_mid_training_leaves_a_failed_job_and_the_live_models(trained_cli
         assert job(clinic, job_id).status == "running"
         os.kill(worker.pid if killed == "the worker" else child, signal.SIGKILL)
         eventually(lambda: has_ended(child) and not job(clinic, job_id).unfinished)
-    assert (job(clinic, job_id).status, job(clinic, job_id).step) == ("failed", job_loop.STOPPED)
+    assert (job(clinic, job_id).status, job(clinic, job_id).step) == ("failed", STOPPED)
     assert models(clinic) == before and first_break(clinic.store) is None
     assert clinic.record(patient).visits[0].current.values["cdr_sb"] == 9
 
@@ -79,7 +80,7 @@ def test_cancelling_ends_the_process_and_the_worker_takes_the_next_job(trained_c
     clinic = trained_clinic
     with mid_training(clinic, tmp_path) as (_, job_id, child):
         jobs.cancel_job(clinic.admin, job_id)
-        following = jobs.start_training(clinic.admin, clinic.cohort(rated(), "Small"), ["severity"])
+        following = start_training(clinic.admin, clinic.cohort(rated(), "Small"), ["severity"])
         eventually(lambda: not job(clinic, following).unfinished)
         assert has_ended(child)
     assert [job(clinic, id_).status for id_ in (job_id, following)] == ["cancelled", "done"]
@@ -87,20 +88,20 @@ def test_cancelling_ends_the_process_and_the_worker_takes_the_next_job(trained_c
 
 
 def test_a_job_that_nobody_vouches_for_is_failed_and_cannot_finish_later(clinic):
-    job_id = jobs.start_training(clinic.admin, clinic.cohort(rated()), ["severity"])
-    job_loop.claim_job(clinic.store)
-    job_loop.fail_stale_jobs(clinic.store)
+    job_id = start_training(clinic.admin, clinic.cohort(rated()), ["severity"])
+    claim_job(clinic.store)
+    fail_stale_jobs(clinic.store)
     assert job(clinic, job_id).status == "running"
     with clinic.store.write_transaction() as session:
-        session.exec(update(Job).values(heartbeat_at=now() - 2 * job_loop.STALE))
-    job_loop.fail_stale_jobs(clinic.store)
+        session.exec(update(Job).values(heartbeat_at=now() - 2 * STALE))
+    fail_stale_jobs(clinic.store)
     run_job(clinic.store, job_id)
     assert (job(clinic, job_id).status, models(clinic)) == ("failed", ([], []))
 
 
 def test_a_job_cancelled_at_its_last_step_stores_nothing(clinic, monkeypatch):
     job_id, card = (
-        jobs.start_training(clinic.admin, clinic.cohort(rated()), ["severity"]),
+        start_training(clinic.admin, clinic.cohort(rated()), ["severity"]),
         training.held_out_card,
     )
 
@@ -116,10 +117,10 @@ def test_a_job_cancelled_at_its_last_step_stores_nothing(clinic, monkeypatch):
 
 def test_a_double_click_is_one_job_and_a_cancelled_one_is_never_started(clinic):
     cohort = clinic.cohort(rated())
-    [job_id] = {jobs.start_training(clinic.admin, cohort, ["severity"]) for _ in range(2)}
+    [job_id] = {start_training(clinic.admin, cohort, ["severity"]) for _ in range(2)}
     jobs.cancel_job(clinic.user("another-admin", ["admin"]), job_id)
-    assert job_loop.claim_job(clinic.store) is None
-    assert jobs.start_training(clinic.admin, cohort, ["severity"]) != job_id
+    assert claim_job(clinic.store) is None
+    assert start_training(clinic.admin, cohort, ["severity"]) != job_id
 
 
 def test_a_fault_shows_a_reference_and_not_its_own_words(clinic, monkeypatch):
@@ -127,7 +128,7 @@ def test_a_fault_shows_a_reference_and_not_its_own_words(clinic, monkeypatch):
         raise ValueError("A-001 scored 12")
 
     monkeypatch.setattr(training, "held_out_card", fail)
-    job_id = jobs.start_training(clinic.admin, clinic.cohort(rated()), ["severity"])
+    job_id = start_training(clinic.admin, clinic.cohort(rated()), ["severity"])
     clinic.finish_jobs()
     ended = job(clinic, job_id)
     assert ended.status == "failed" and "reference" in ended.step and "A-001" not in ended.step

@@ -11,7 +11,8 @@ from adcdss.services.records import patient_import
 from adcdss.services.records.patient_import import import_patients, import_progress, preview_import
 from adcdss.services.records.patients import search_patients
 from adcdss.services.records.unchecked import import_job
-from adcdss.services.records.visits import correct_visit, values_of, void_visit
+from adcdss.services.records.unchecked.visit_rows import values_of
+from adcdss.services.records.visits import correct_visit, void_visit
 from db.access import AuditEvent
 from db.cases import Case
 from db.records import Assessment, Finding, Opinion, Patient, Visit, VisitValue

@@ -8,8 +8,8 @@ from adcdss.domain.clinic.timeline import latest_change, score_series
 from adcdss.domain.errors import Conflict, Denied, InvalidInput
 from adcdss.services.admin import settings
 from adcdss.services.assessment import assessments
-from adcdss.services.records import record as records
 from adcdss.services.records import visits
+from adcdss.services.records.whole_record import read_record
 from adcdss.services.worklist import cases
 from adcdss.services.worklist.unchecked.flagging import flag_overdue_reviews
 from db.access import AuditEvent, User
@@ -51,7 +51,7 @@ def test_a_high_result_is_urgent_and_says_that_its_model_is_synthetic(trained_cl
 def test_risk_from_another_setting_raises_no_flag(trained_clinic):
     here, elsewhere = trained_clinic.patient(), trained_clinic.patient()
     trained_clinic.visit(here, IMPAIRED)
-    settings.change_clinic(trained_clinic.admin, Clinic(setting="community"))
+    settings.change_clinic(trained_clinic.admin, Clinic(care_setting="community"))
     trained_clinic.visit(elsewhere, IMPAIRED)
     assert kinds(trained_clinic, here) - kinds(trained_clinic, elsewhere) == {"risk"}
 
@@ -122,11 +122,11 @@ def test_a_case_cannot_be_closed_on_reasons_that_were_not_seen(clinic):
 
 def test_a_coordinator_reads_only_flagged_patients(clinic):
     patient, _ = declined(clinic)
-    assert records.read_record(clinic.coordinator, patient).patient.id == patient
+    assert read_record(clinic.coordinator, patient).patient.id == patient
     work(clinic, patient, "close", "Seen")
     for hidden in (patient, clinic.patient()):
         with pytest.raises(Denied):
-            records.read_record(clinic.coordinator, hidden)
+            read_record(clinic.coordinator, hidden)
 
 
 def test_filters_and_pages_cover_every_case_once(clinic):

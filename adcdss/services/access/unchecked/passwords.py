@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from passlib.context import CryptContext
 from zxcvbn import zxcvbn
 
-from adcdss.domain.clinic.permissions import ROLES
+from adcdss.domain.clinic.permissions import LONGEST_PASSWORD, ROLES, SHORTEST_PASSWORD
 from adcdss.domain.errors import Problem
 from adcdss.domain.text import match_key, text_problems
 
-SHORTEST, LONGEST = 15, 256
 HASHER = CryptContext(["argon2"])
 #: Each hash takes 64 MiB.
 _AT_ONCE = threading.BoundedSemaphore(2)
@@ -27,9 +26,11 @@ _UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
 def password_problems(password: str, *names: str) -> Iterator[Problem]:
     """Length, and a blocklist of common passwords, patterns and words of `names`. No composition rule."""
     words = re.findall(r"[^\W_]{3,}", _normal(" ".join([*names, *CONTEXT_WORDS])).casefold())
-    yield from text_problems("The password", password, LONGEST)
-    if len(password) < SHORTEST:
-        yield Problem(f"A password needs at least {SHORTEST} characters. A few unrelated words work well.")
+    yield from text_problems("The password", password, LONGEST_PASSWORD)
+    if len(password) < SHORTEST_PASSWORD:
+        yield Problem(
+            f"A password needs at least {SHORTEST_PASSWORD} characters. A few unrelated words work well."
+        )
     elif _is_mostly(_normal(password).casefold(), words):
         yield Problem(
             "That password is mostly your name or words about the clinic. Try a few unrelated words."
@@ -65,7 +66,7 @@ def hash_password(password: str) -> str:
 
 def password_matches(password: str, stored: str | None) -> bool:
     """With nothing stored it takes as long, so that timing does not tell which users exist."""
-    if any(text_problems("The password", password, LONGEST)):
+    if any(text_problems("The password", password, LONGEST_PASSWORD)):
         return False
     with _AT_ONCE:
         return HASHER.verify(_normal(password), stored or None)

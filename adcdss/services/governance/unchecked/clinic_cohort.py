@@ -1,8 +1,6 @@
 """The clinic's own visits as a cohort. Only what clinicians recorded is read: never an assessment."""
 
-from dataclasses import dataclass
 from datetime import date, datetime
-from time import monotonic
 from typing import Any
 
 import pandas as pd
@@ -15,44 +13,13 @@ from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.measures.stages import SCALES
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.text import day
-from adcdss.services.admin.measures import catalogue_in
-from adcdss.services.core.operation import Context, read_operation
+from adcdss.services.admin.unchecked.catalogue import catalogue_in
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.records.unchecked.history import visit_rows, visit_table
-from db.learning import Job
 from db.records import Opinion, Patient, Visit, VisitRevision, VisitValue
 
 PREFIX = "clinic"
 NOT_OPTED_OUT = ~col(Patient.opted_out)
-#: Past this many confirmed visits the count is slow, and is kept for a while.
-_MANY, _KEPT_SECONDS = 5000, 600
-
-
-@dataclass(frozen=True)
-class Confirmed:
-    """Visits with a CDR or a diagnosis from a clinician, of patients who have not opted out."""
-
-    visits: int
-    people: int
-    #: Those whose rating or diagnosis was given or changed since the last training was asked for.
-    #: All of them if there was none.
-    new: int
-    last_training: datetime | None
-
-
-def count_confirmed(ctx: Context) -> Confirmed:
-    with read_operation(ctx, "model.read") as op:
-        trainings = select(Job.at).where(Job.kind == "train", Job.status == "done")
-        since = op.session.exec(trainings.order_by(col(Job.id).desc()).limit(1)).first()
-        until, kept = op.store.cache.get("confirmed", (0, None))
-        if monotonic() < until and kept.last_training == since:
-            return kept
-        visits, people = _count(op.session, _confirmations())
-        new = _count(op.session, _confirmations(since))[0] if since else visits
-        confirmed = Confirmed(visits, people, new, since)
-        if confirmed.visits > _MANY:
-            op.store.cache["confirmed"] = monotonic() + _KEPT_SECONDS, confirmed
-        return confirmed
 
 
 def confirmed_part(session: Session) -> Part:
@@ -60,11 +27,11 @@ def confirmed_part(session: Session) -> Part:
 
     It holds no date, and ages count from a whole year, so that no birth date can be worked back.
     """
-    part = clinic_part(session, col(Patient.id).in_(select(_confirmations().c.patient_id)))
+    part = clinic_part(session, col(Patient.id).in_(select(confirmations().c.patient_id)))
     visits = part.cohort.visits.drop(columns="visit_date").reset_index(drop=True)
     first_age = visits["age"].groupby(visits["person_id"]).transform("first").round()
     visits["age"] = (first_age + visits["years"]).round(2)
-    return Part(PREFIX, part.cohort.with_visits(visits), part.setting, part.csf_assay, part.aliases)
+    return Part(PREFIX, part.cohort.with_visits(visits), part.care_setting, part.csf_assay, part.aliases)
 
 
 def clinic_part(session: Session, whom: ColumnElement[bool]) -> Part:
@@ -78,15 +45,10 @@ def clinic_part(session: Session, whom: ColumnElement[bool]) -> Part:
     numbers = {
         str(id_): number for id_, number in session.exec(select(Patient.id, Patient.number).where(whom))
     }
-    return Part(PREFIX, cohort, clinic.setting, clinic.csf_assay, numbers)
+    return Part(PREFIX, cohort, clinic.care_setting, clinic.csf_assay, numbers)
 
 
-def _count(session: Session, found: Subquery) -> tuple[int, int]:
-    visits, people = (func.count(found.c[key].distinct()) for key in ("visit_id", "patient_id"))
-    return session.exec(select(visits, people)).one()
-
-
-def _confirmations(since: datetime | None = None) -> Subquery:
+def confirmations(since: datetime | None = None) -> Subquery:
     """The visit and the patient of each standing rating and diagnosis, or of those that are new `since`."""
     which: list[Any] = [col(Visit.id).label("visit_id"), Visit.patient_id]
     standing = NOT_OPTED_OUT, ~col(Visit.voided)

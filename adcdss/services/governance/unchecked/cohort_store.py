@@ -1,68 +1,21 @@
 """Cohorts in the database: immutable Parquet under its hash."""
 
-import hashlib
 import io
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import pandas as pd
-from sqlmodel import Session, select
+from sqlmodel import Session
 
-from adcdss.domain.errors import Conflict
 from adcdss.domain.measures.change import estimate_reliable_change
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.plain import to_plain
-from adcdss.services.admin.measures import with_own
+from adcdss.services.admin.unchecked.catalogue import with_own
+from adcdss.services.core.blobs import blob_of, read_blob
 from db.learning import Blob, StoredCohort
 
 
-@dataclass(frozen=True)
-class CohortView:
-    id: int
-    name: str
-    people: int
-    visits: int
-    synthetic: bool
-    setting: str
-    csf_assay: str | None
-    provenance: dict[str, Any]
-    at: datetime
-
-
-def cohort_view(row: StoredCohort) -> CohortView:
-    return CohortView(
-        row.id,
-        row.name,
-        row.people,
-        row.visits,
-        row.synthetic,
-        row.setting,
-        row.csf_assay,
-        row.provenance,
-        row.at,
-    )
-
-
-def blob_of(data: bytes) -> Blob:
-    return Blob(sha256=hashlib.sha256(data).hexdigest(), data=data)
-
-
-def keep_blob(session: Session, blob: Blob) -> None:
-    if not session.exec(select(Blob.sha256).where(Blob.sha256 == blob.sha256)).first():
-        session.add(blob)
-        session.flush()
-
-
-def read_blob(session: Session, sha256: str) -> bytes:
-    data = session.exec(select(Blob.data).where(Blob.sha256 == sha256)).one()
-    if blob_of(data).sha256 != sha256:
-        raise Conflict("A stored cohort or model does not match its hash. Restore it from a backup.")
-    return data
-
-
 def cohort_rows(
-    cohort: Cohort, setting: str, csf_assay: str | None, provenance: dict[str, Any], user_id: int
+    cohort: Cohort, care_setting: str, csf_assay: str | None, provenance: dict[str, Any], user_id: int
 ) -> tuple[StoredCohort, Blob]:
     """The rows to store, not yet added. This is the slow part: call it before taking the write lock."""
     blob = blob_of(cohort.visits.to_parquet(index=False, compression="zstd"))
@@ -73,7 +26,7 @@ def cohort_rows(
         people=cohort.people,
         visits=len(cohort.visits),
         synthetic=cohort.synthetic,
-        setting=setting,
+        care_setting=care_setting,
         csf_assay=csf_assay,
         reliable_change={key: to_plain(change) for key, change in estimate_reliable_change(cohort).items()},
         provenance=provenance,

@@ -24,7 +24,6 @@ from adcdss.services.core.store import Store
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.unchecked.clinic_cohort import NOT_OPTED_OUT, clinic_part
 from adcdss.services.governance.unchecked.cohort_store import load_cohort
-from adcdss.services.governance.unchecked.flag_change import SIGNALS
 from adcdss.services.governance.unchecked.live_models import basis_of, live_versions
 from adcdss.services.governance.unchecked.training_data import TrainingPeople
 from db.learning import Job, ModelVersion, StoredCohort
@@ -80,14 +79,16 @@ def _drifts(
 
 
 def _performance(session: Session, clinic: Part) -> Iterator[Performance]:
-    """A patient whom a version trained on would flatter it, and is left out of its figures."""
+    """Judge each version's issued scores, without the patients whom it trained on, who would flatter it."""
     visits = clinic.cohort.visits
+    if visits.empty:
+        return
 
     @cache
     def unseen(cohort_id: int) -> pd.Series:
         return ~visits["person_id"].isin(TrainingPeople(session, cohort_id).among(clinic))
 
-    for method in SCORING_METHODS if len(visits) else ():
+    for method in SCORING_METHODS:
         used = select(Finding.version_id).where(Finding.method == method).distinct()
         for version_id in sorted(session.exec(used), reverse=True)[:_VERSIONS]:
             new = visits[unseen(session.get_one(ModelVersion, version_id).cohort_id)]
@@ -98,13 +99,13 @@ def _performance(session: Session, clinic: Part) -> Iterator[Performance]:
 
 
 def _issued(session: Session, method: str, version_id: int) -> pd.DataFrame:
-    """What that version last said of each visit, in `adcdss score`'s columns. No model is run."""
-    said = col(Finding.result)["risks"] if method == "risk" else col(Assessment.signals)
-    own = select(Assessment.visit_id, said).select_from(Assessment).join(Finding)
-    rows = dict(session.exec(own.where(Finding.version_id == version_id).order_by(col(Assessment.id))).all())
-    names = {str(years): f"risk_{years}y" for years in range(1, 11)} | {v: k for k, v in SIGNALS.items()}
-    table = pd.DataFrame([numbers or {} for numbers in rows.values()], list(rows)).rename(columns=names)
-    return table.filter(model_class(method).columns).dropna(axis=1, how="all")
+    """Return the scores that a version last gave each visit, by the visit's id. No model is run."""
+    own = (
+        select(Assessment.visit_id, Assessment.signals).join(Finding).where(Finding.version_id == version_id)
+    )
+    latest = {id_: signals["scores"] for id_, signals in session.exec(own.order_by(col(Assessment.id)))}
+    table = pd.DataFrame(list(latest.values()), list(latest))
+    return table.filter(model_class(method).columns)
 
 
 def _answers(session: Session) -> pd.DataFrame:

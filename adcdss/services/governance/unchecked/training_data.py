@@ -11,6 +11,7 @@ from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.text import match_key
+from adcdss.services.core.operation import Operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.unchecked.clinic_cohort import PREFIX, confirmed_part
 from adcdss.services.governance.unchecked.cohort_store import cohort_rows, load_cohort
@@ -45,14 +46,14 @@ def assemble(session: Session, job: Job) -> tuple[Cohort, StoredCohort, Blob | N
         "remarks": remarks,
     }
     return pooled.cohort, *cohort_rows(
-        pooled.cohort, pooled.setting, pooled.csf_assay, provenance, job.user_id
+        pooled.cohort, pooled.care_setting, pooled.csf_assay, provenance, job.user_id
     )
 
 
 def uploaded_parts(session: Session, rows: Sequence[StoredCohort]) -> list[Part]:
     """A cohort may be the clinic's own spreadsheet, so an opt-out reaches whoever has that record number."""
     refusing = set(map(_loosely, session.exec(select(Patient.number).where(col(Patient.opted_out)))))
-    parts = [Part(str(row.id), load_cohort(session, row), row.setting, row.csf_assay) for row in rows]
+    parts = [Part(str(row.id), load_cohort(session, row), row.care_setting, row.csf_assay) for row in rows]
     if not refusing:
         return parts
     return [
@@ -94,3 +95,11 @@ def _split(visits: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     ids = visits["person_id"].str.partition(":")
     for prefix, source in visits.assign(person_id=ids[2]).groupby(ids[0]):
         yield str(prefix), source
+
+
+def uploaded_cohort(op: Operation, cohort_id: int) -> StoredCohort:
+    """An old snapshot may hold someone who has since opted out, or a rating that was since corrected."""
+    row = op.get(StoredCohort, cohort_id)
+    if is_assembled(row.provenance):
+        raise InvalidInput(f"{row.name} is the record of an earlier training. Choose its sources instead.")
+    return row

@@ -15,11 +15,11 @@ from adcdss.models.method import Progress, Recipe, part_of
 from adcdss.models.registry import model_class, study
 from adcdss.models.storage import pack
 from adcdss.services.core import audit_chain
+from adcdss.services.core.blobs import blob_of, keep_blob
 from adcdss.services.core.store import Store
-from adcdss.services.governance.unchecked.cohort_store import blob_of, keep_blob
 from adcdss.services.governance.unchecked.live_models import live_versions
 from adcdss.services.governance.unchecked.training_data import assemble, is_assembled
-from adcdss.services.jobs.progress import add_job, comparison_job
+from adcdss.services.jobs.unchecked.queue import add_job, comparison_job
 from db.learning import Blob, Job, ModelVersion, StoredCohort
 
 LIBRARIES = ("adcdss", "numpy", "pandas", "scipy", "scikit-learn")

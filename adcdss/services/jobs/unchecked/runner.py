@@ -16,7 +16,7 @@ from adcdss.services.core.store import Store
 from adcdss.services.governance.unchecked.comparison_job import run_comparison_job
 from adcdss.services.governance.unchecked.monitoring_job import run_monitoring_job
 from adcdss.services.governance.unchecked.training_job import run_study_job, run_training_job
-from adcdss.services.jobs.worker import STOPPED, end_job, fail_job
+from adcdss.services.jobs.unchecked.queue import STOPPED, end_job, fail_job
 from adcdss.services.records.unchecked.import_job import run_assessing_job
 from db.engine import connect
 from db.learning import Job

@@ -8,10 +8,10 @@ from sqlmodel import Session
 
 from adcdss.models.method import Progress
 from adcdss.services.assessment.unchecked.assessing import reassess
+from adcdss.services.assessment.warm_up import warm_models
 from adcdss.services.core import audit_chain
 from adcdss.services.core.store import Store
-from adcdss.services.governance.unchecked.live_models import warm_models
-from adcdss.services.records.visits import plan_review
+from adcdss.services.records.unchecked.reviews import plan_review
 from db.learning import Job
 from db.records import Patient
 

@@ -5,6 +5,7 @@ from sqlmodel import Session, col, select
 from adcdss.domain.clinic.patient import Background, PatientDetails, PatientView
 from adcdss.domain.errors import Denied
 from adcdss.domain.plain import from_plain
+from adcdss.domain.text import match_key
 from adcdss.services.core.operation import Operation
 from db.cases import Case
 from db.records import Patient, Visit
@@ -45,3 +46,7 @@ def details_of(row: Patient) -> PatientDetails:
 
 def patient_view(row: Patient) -> PatientView:
     return PatientView(row.id, details_of(row), row.revision, row.next_review)
+
+
+def patient_by_number(session: Session, number: str) -> Patient | None:
+    return session.exec(select(Patient).where(Patient.number_key == match_key(number))).first()

@@ -21,3 +21,7 @@ def check_upload(clinic):
 
 def save_cohort(clinic):
     return "admin", read(FILE), "Trial", "research"
+
+
+def preview_report(clinic):
+    return "admin", read(FILE)

@@ -1,13 +1,12 @@
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.plain import to_plain
 from adcdss.services.governance import studies
-from adcdss.services.jobs import progress as jobs
 from db.learning import Job
 
 
 def finished_study(clinic):
     """Its result is put in place, as a real study is slow."""
-    job_id = jobs.start_study(clinic.admin, 1, "severity")
+    job_id = studies.start_study(clinic.admin, 1, "severity")
     chosen = Table(studies.CHOSEN_MEASURES, ["Key"], [["mmse"], ["faq"]])
     with clinic.store.write_transaction() as session:
         job = session.get_one(Job, job_id)
@@ -30,3 +29,7 @@ def adopt_measures(clinic):
 def drop_measures(clinic):
     studies.adopt_measures(clinic.admin, finished_study(clinic))
     return "admin", "severity"
+
+
+def start_study(clinic):
+    return "admin", 1, "severity"

@@ -1,2 +1,6 @@
 def count_confirmed(clinic):
     return ("admin",)
+
+
+def start_training(clinic):
+    return "admin", 1, ["severity"]

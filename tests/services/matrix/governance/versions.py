@@ -29,5 +29,5 @@ def roll_back(clinic):
     return "admin", go_live(clinic, clinic.cohort(rated(), "Other"))
 
 
-def accept_other_setting(clinic):
+def accept_care_setting(clinic):
     return "admin", live(clinic, "risk"), True

@@ -1,12 +1,4 @@
-from adcdss.services.jobs import progress as jobs
-
-
-def start_training(clinic):
-    return "admin", 1, ["severity"]
-
-
-def start_study(clinic):
-    return "admin", 1, "severity"
+from adcdss.services.governance.training import start_training
 
 
 def list_jobs(clinic):
@@ -14,4 +6,4 @@ def list_jobs(clinic):
 
 
 def cancel_job(clinic):
-    return "admin", jobs.start_training(clinic.admin, 1, ["severity"])
+    return "admin", start_training(clinic.admin, 1, ["severity"])

@@ -1,4 +1,4 @@
-"""Reading a patient's whole record."""
+"""A patient's rows as the record that callers get."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,22 +18,17 @@ from adcdss.domain.clinic.record import (
 )
 from adcdss.domain.clinic.settings import Clinic
 from adcdss.domain.plain import from_plain, to_plain
-from adcdss.services.access.users import user_names
-from adcdss.services.admin.measures import catalogue_in
-from adcdss.services.core.operation import Context, Operation, read_operation
+from adcdss.services.access.unchecked.accounts import user_names
+from adcdss.services.admin.unchecked.catalogue import catalogue_in
+from adcdss.services.core.operation import Operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.unchecked.live_models import reliable_change
-from adcdss.services.records.unchecked.patient_access import details_of, open_case, open_patient, patient_view
-from adcdss.services.records.visits import opinion_entry
+from adcdss.services.records.unchecked.patient_access import details_of, open_case, patient_view
+from adcdss.services.records.unchecked.visit_rows import opinion_entry
 from adcdss.services.worklist.unchecked.case_views import case_views
 from db.records import Assessment, Finding, Opinion, Patient, PatientChange, Visit, VisitRevision, VisitValue
 
 Names = dict[int | None, str]
-
-
-def read_record(ctx: Context, patient_id: int) -> Record:
-    with read_operation(ctx, "record.read") as op:
-        return record_of(op, open_patient(op, patient_id))
 
 
 def record_of(op: Operation, patient: Patient) -> Record:

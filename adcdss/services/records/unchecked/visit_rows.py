@@ -1,0 +1,44 @@
+"""A visit's rows: its revisions, values and opinions."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from adcdss.domain.clinic.entry import OpinionEntry, VisitEntry
+from adcdss.services.core.operation import Operation
+from db.records import Opinion, Patient, Visit, VisitRevision, VisitValue
+
+
+def visit_on(session: Session, patient_id: int, day: date) -> Visit | None:
+    same_day = select(Visit).where(Visit.patient_id == patient_id, Visit.visit_date == day)
+    return session.exec(same_day.where(~col(Visit.voided))).first()
+
+
+def add_visit(op: Operation, patient: Patient, entry: VisitEntry, values: Mapping[str, float]) -> Visit:
+    visit = op.add(Visit(patient_id=patient.id, visit_date=entry.visit_date))
+    add_revision(op, visit, entry.note, values, "")
+    return visit
+
+
+def values_of(session: Session, visit: Visit) -> dict[str, float]:
+    pairs = select(VisitValue.measure, VisitValue.value).where(VisitValue.visit_id == visit.id)
+    return dict(session.exec(pairs.where(VisitValue.revision == visit.revision)).all())
+
+
+def latest_opinion(session: Session, visit_id: int) -> Opinion | None:
+    newest_first = select(Opinion).where(Opinion.visit_id == visit_id).order_by(col(Opinion.id).desc())
+    return session.exec(newest_first).first()
+
+
+def opinion_entry(row: Opinion) -> OpinionEntry:
+    return OpinionEntry(row.diagnosis, row.confidence, row.agrees, row.plan, row.next_review)
+
+
+def add_revision(op: Operation, visit: Visit, note: str, values: Mapping[str, float], reason: str) -> None:
+    which: dict[str, Any] = {"visit_id": visit.id, "revision": visit.revision}
+    op.session.add(
+        VisitRevision(**which, visit_date=visit.visit_date, note=note, reason=reason, user_id=op.user.id)
+    )
+    op.session.add_all(VisitValue(**which, measure=key, value=value) for key, value in values.items())

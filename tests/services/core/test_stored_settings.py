@@ -1,0 +1,43 @@
+import pytest
+
+from adcdss.domain.clinic.settings import SetupLink
+from adcdss.domain.errors import Conflict
+from adcdss.domain.plain import to_plain
+from adcdss.services.core.stored_settings import SLOTS, save_setting
+from adcdss.services.records.patients import search_patients
+from db.access import Setting
+
+#: What installations hold. Taking a name out of this needs a migration.
+STORED = {
+    ("clinic", 1): "name care_setting csf_assay require_second_factor demo",
+    ("thresholds", 1): "cdr_sb cdr_global risk_3y dsi mmse moca review_grace_days",
+    ("clinic_costs", 1): "times prices",
+    ("adopted_measures", 1): "by_method",
+    ("setup_link", 1): "token_hash",
+}
+
+
+def test_each_setting_keeps_its_key_format_and_fields():
+    assert {(slot.key, slot.format): " ".join(to_plain(kind())) for kind, slot in SLOTS.items()} == STORED
+
+
+def test_a_setting_is_stored_under_its_key_with_its_format(clinic):
+    with clinic.store.write_transaction() as session:
+        save_setting(session, SetupLink("abc"))
+    [row] = clinic.rows(Setting)
+    assert (row.key, row.value) == ("setup_link", {"format": 1, "fields": {"token_hash": "abc"}})
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        {"format": 2, "fields": {"require_second_factor": True}},
+        {"format": 1, "fields": {"needs_second_factor": True}},
+        {"require_second_factor": True},
+    ],
+)
+def test_a_setting_that_is_not_understood_lets_nobody_in(clinic, stored):
+    with clinic.store.write_transaction() as session:
+        session.add(Setting(key="clinic", value=stored))
+    with pytest.raises(Conflict, match="cannot read the stored setting clinic"):
+        search_patients(clinic.clinician, "")
