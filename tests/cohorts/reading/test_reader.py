@@ -143,7 +143,7 @@ def test_a_missing_file_is_refused(tmp_path):
 
 
 def test_reading_loads_neither_streamlit_nor_scikit_learn():
-    code = "import sys, adcdss.cohorts.reader; assert not {'streamlit', 'sklearn'} & set(sys.modules)"
+    code = "import sys, adcdss.cohorts.reading.reader; assert not {'streamlit', 'sklearn'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[3])
 
 
