@@ -18,5 +18,5 @@ def test_problems_download_with_their_places():
 
 def test_every_column_of_the_template_is_read():
     headers = template_csv().strip().split(",")
-    reading = read(template_csv() + ",".join({"person_id": "1", "mmse": "28"}.get(h, "") for h in headers))
-    assert set(reading.cohort.visits) == {*headers, "years"}
+    parsed = read(template_csv() + ",".join({"person_id": "1", "mmse": "28"}.get(h, "") for h in headers))
+    assert set(parsed.cohort.visits) == {*headers, "years"}

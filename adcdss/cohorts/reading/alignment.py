@@ -13,7 +13,7 @@ from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.cohorts.reading.findings import Findings, quoted
 from adcdss.cohorts.reading.layouts.layout import VISIT_LABEL
 from adcdss.cohorts.reading.layouts.redcap import EVENT, REDCAP, REDCAP_VISIT_DAYS
-from adcdss.cohorts.reading.plan import Plan
+from adcdss.cohorts.reading.plan import SheetPlan
 from adcdss.cohorts.reading.rows import ROW, TABLE, VISIT_DAYS
 from adcdss.domain.measures.measure import Catalogue
 
@@ -26,7 +26,11 @@ _SLACK = {"age": 1, "years": VISIT_DAYS / 365.25}
 
 
 def aligned(
-    rows: pd.DataFrame, personal: pd.Series, plans: Sequence[Plan], catalogue: Catalogue, findings: Findings
+    rows: pd.DataFrame,
+    personal: pd.Series,
+    plans: Sequence[SheetPlan],
+    catalogue: Catalogue,
+    findings: Findings,
 ) -> pd.DataFrame:
     """Puts the rows of a named visit on its first day. `personal` rows are no visits.
 
@@ -89,7 +93,7 @@ def _name(label: str) -> str:
     return "baseline" if name == "bl" else re.sub(r"^(visit|v)?0*(?=\d+$)", "", name)
 
 
-def _rivals(plans: Sequence[Plan], catalogue: Catalogue) -> list[set[int]]:
+def _rivals(plans: Sequence[SheetPlan], catalogue: Catalogue) -> list[set[int]]:
     """For each table, those that hold one of its tests."""
     tests = [{key for key in plan.keys if key in catalogue and catalogue[key].is_test} for plan in plans]
     return [{n for n, other in enumerate(tests) if own & other} for own in tests]
@@ -128,7 +132,7 @@ def _with_personal(first: pd.Series, times: pd.DataFrame, most: int) -> pd.Serie
 
 
 def _remark_on_splits(
-    times: pd.DataFrame, rows: pd.DataFrame, plans: Sequence[Plan], most: int, findings: Findings
+    times: pd.DataFrame, rows: pd.DataFrame, plans: Sequence[SheetPlan], most: int, findings: Findings
 ) -> None:
     """Successive visits that no table has both of, and that are close in time or share a name."""
     times = times.assign(row=times.index).sort_values(["person", "day"], kind="stable")

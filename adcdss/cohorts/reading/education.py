@@ -8,7 +8,7 @@ import pandas as pd
 from adcdss.cohorts.reading.advice import Advice
 from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.cohorts.reading.findings import Findings
-from adcdss.cohorts.reading.plan import Plan
+from adcdss.cohorts.reading.plan import SheetPlan
 
 _KEY = "education_years"
 #: So many people, none of them above so many years, are more likely graded than so little schooled.
@@ -21,7 +21,7 @@ _SAYS_YEARS = re.compile("year|yr|jahr|jaren|annee|anni|anos")
 
 
 def without_levels(
-    rows: pd.DataFrame, plan: Plan, codes: Mapping[str, Mapping[str, str]], findings: Findings
+    rows: pd.DataFrame, plan: SheetPlan, codes: Mapping[str, Mapping[str, str]], findings: Findings
 ) -> pd.DataFrame:
     """What may be levels is refused, unless the study, the header or the mapping's codes say it is years."""
     if _KEY not in rows or plan.layout.study or any(codes.get(_KEY, {}).values()):

@@ -1,4 +1,4 @@
-"""What reading has to say: problems, which are listed all at once, and remarks."""
+"""What the reader has to say: problems, which are listed all at once, and remarks."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -18,7 +18,7 @@ from adcdss.cohorts.reading.layouts.layout import (
     VISIT_LABEL,
 )
 from adcdss.cohorts.reading.layouts.redcap import EVENT, INSTANCE, INSTRUMENT, REDCAP
-from adcdss.cohorts.reading.plan import Plan
+from adcdss.cohorts.reading.plan import SheetPlan
 from adcdss.cohorts.reading.rows import ROW, TABLE
 from adcdss.domain.measures.measure import BACKGROUND, Catalogue
 
@@ -44,7 +44,7 @@ _CLOCKS = ("visit_date", "years", "age")
 
 def join_rows(
     tables: Sequence[pd.DataFrame],
-    plans: Sequence[Plan],
+    plans: Sequence[SheetPlan],
     catalogue: Catalogue,
     kept: Sequence[str],
     findings: Findings,
@@ -121,7 +121,9 @@ def _undated_numbers(rows: pd.DataFrame, person: np.ndarray, age: np.ndarray) ->
     return pd.factorize((age + 1) * (nth.max() + 1) + nth)[0]
 
 
-def _merged(rows: pd.DataFrame, visit: np.ndarray, plans: Sequence[Plan], findings: Findings) -> pd.DataFrame:
+def _merged(
+    rows: pd.DataFrame, visit: np.ndarray, plans: Sequence[SheetPlan], findings: Findings
+) -> pd.DataFrame:
     shared = np.bincount(visit)[visit] > 1
     if not shared.any():
         return rows
@@ -151,7 +153,7 @@ def _report_clashes(
     key: str,
     clash: pd.Series,
     peers: pd.Series,
-    plans: Sequence[Plan],
+    plans: Sequence[SheetPlan],
     findings: Findings,
 ) -> None:
     cells = rows[["person_id", TABLE, ROW, key]].assign(peers=peers)

@@ -28,7 +28,7 @@ from adcdss.domain.measures.measure import STRUCTURE, Catalogue
 
 STUDIES = (NACC, OASIS3, OASIS_LONGITUDINAL, OASIS_CROSS_SECTIONAL, AIBL, ADNIMERGE, ADNI_TABLES)
 SPREADSHEET = Layout("Spreadsheet", lambda sheet: True, ())
-#: What a mapping may name beside the keys of the visit table. They serve the reading and are not stored.
+#: What a mapping may name beside the keys of the visit table. They serve the reader and are not stored.
 AIDS = {"visit": VISIT, "birth_date": BIRTH_DATE, "birth_year": BIRTH_YEAR}
 
 
@@ -41,25 +41,25 @@ class PlacedRule:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SheetPlan:
     sheet: Sheet
     layout: Layout
-    steps: tuple[PlacedRule, ...]
+    rules: tuple[PlacedRule, ...]
 
     @property
     def keys(self) -> set[str]:
-        return {step.rule.key for step in self.steps}
+        return {placed.rule.key for placed in self.rules}
 
     @property
     def used(self) -> dict[int, str]:
         """The key that each column goes into, by position."""
-        return {p: step.rule.key for step in reversed(self.steps) for p in step.positions}
+        return {p: placed.rule.key for placed in reversed(self.rules) for p in placed.positions}
 
     def header_of(self, key: str) -> str | None:
-        return next((self.sheet.headers[s.positions[0]] for s in self.steps if s.rule.key == key), None)
+        return next((self.sheet.headers[s.positions[0]] for s in self.rules if s.rule.key == key), None)
 
 
-class Planner:
+class SheetPlanner:
     """Plans sheets under one catalogue and mapping. A mapping without columns only adds codes and factors."""
 
     def __init__(self, catalogue: Catalogue, mapping: Mapping, extras: Sequence[Extra] = ()) -> None:
@@ -76,7 +76,7 @@ class Planner:
         listed = (name_key(header) or header) in self._headers
         return listed or (not self._mapping.columns and header in self._names)
 
-    def plan(self, sheet: Sheet) -> Plan:
+    def plan(self, sheet: Sheet) -> SheetPlan:
         layouts = (REDCAP, SPREADSHEET) if self._mapping.columns else (*STUDIES, REDCAP, SPREADSHEET)
         layout = next(layout for layout in layouts if layout.recognises(sheet))
         named = self._names.match(sheet)
@@ -89,11 +89,11 @@ class Planner:
         if layout is REDCAP and not (self._mapping.columns and any(f.key == "person_id" for _, f in columns)):
             columns = _with_record_id(sheet, columns)
         columns += [(p, Field(field.header, VISIT_LABEL)) for p, field in columns if field.key == VISIT][:1]
-        steps = [*_declared(sheet, layout), *(PlacedRule(_as_rule(field), (p,)) for p, field in columns)]
-        if any(step.rule.key == "age" for step in steps):
+        rules = [*_declared(sheet, layout), *(PlacedRule(_as_rule(field), (p,)) for p, field in columns)]
+        if any(placed.rule.key == "age" for placed in rules):
             needless = {BIRTH_DATE, BIRTH_YEAR} - self._extras
-            steps = [step for step in steps if step.rule.key not in needless]
-        return Plan(sheet, layout, tuple(map(self._recoded, steps)))
+            rules = [placed for placed in rules if placed.rule.key not in needless]
+        return SheetPlan(sheet, layout, tuple(map(self._recoded, rules)))
 
     def _mapped(self, sheet: Sheet) -> list[tuple[int, Field]]:
         return [
@@ -102,16 +102,16 @@ class Planner:
             for position in find_columns(sheet, header, self._mapping)
         ]
 
-    def _recoded(self, step: PlacedRule) -> PlacedRule:
+    def _recoded(self, placed: PlacedRule) -> PlacedRule:
         """The mapping's codes come before the layout's, and its factor replaces one in a header."""
-        field, key = step.rule.parts[0], step.rule.key
+        field, key = placed.rule.parts[0], placed.rule.key
         name = (VISIT if key == VISIT_LABEL else key).removeprefix("_")
         if field.key != key:
-            return step
+            return placed
         if codes := self._mapping.codes.get(name):
             field = replace(field, translate=coded(dict(codes.items()), field.translate or as_written))
         field = replace(field, factor=self._mapping.factors.get(name, field.factor))
-        return PlacedRule(Rule(key, (field,)), step.positions)
+        return PlacedRule(Rule(key, (field,)), placed.positions)
 
     def _check_keys(self) -> None:
         mapping, problems = self._mapping, []
@@ -149,7 +149,7 @@ def _declared(sheet: Sheet, layout: Layout) -> list[PlacedRule]:
 
 def _with_record_id(sheet: Sheet, columns: list[tuple[int, Field]]) -> list[tuple[int, Field]]:
     """REDCap's first column is the record, under any name; a `patient_id` field is on only one row."""
-    structure = {p for step in _declared(sheet, REDCAP) for p in step.positions}
+    structure = {p for placed in _declared(sheet, REDCAP) for p in placed.positions}
     first_is_record = min(structure) == 1 and all(p != 0 or f.key == "person_id" for p, f in columns)
     if not first_is_record:
         return columns

@@ -16,7 +16,7 @@ from adcdss.cohorts.reading.layouts.layout import RAW_MOCA
 from adcdss.cohorts.reading.layouts.redcap import REDCAP
 from adcdss.cohorts.reading.layouts.spreadsheet import Extra
 from adcdss.cohorts.reading.mapping import DateOrder, Mapping, parse_mapping
-from adcdss.cohorts.reading.plan import Plan
+from adcdss.cohorts.reading.plan import SheetPlan
 from adcdss.cohorts.reading.rows import ROW, TABLE, read_rows
 from adcdss.cohorts.reading.tables import Source, choose_tables
 from adcdss.cohorts.reading.timeline import with_ages_carried, with_years
@@ -114,7 +114,7 @@ def _load(path: Path) -> bytes:
 
 
 def _check_tables(
-    sources: Sequence[Source], plans: list[Plan], tables: list[pd.DataFrame], findings: Findings
+    sources: Sequence[Source], plans: list[SheetPlan], tables: list[pd.DataFrame], findings: Findings
 ) -> None:
     """Tables without ids can follow one another, but cannot be joined."""
     anonymous = [plan for plan, rows in zip(plans, tables, strict=True) if "person_id" not in rows]
@@ -128,7 +128,7 @@ def _check_tables(
         raise InvalidInput([*empty, *findings.bad_cells()] or "Choose a file to read.")
 
 
-def _completed(visits: pd.DataFrame, plans: list[Plan], findings: Findings) -> pd.DataFrame:
+def _completed(visits: pd.DataFrame, plans: list[SheetPlan], findings: Findings) -> pd.DataFrame:
     """Adds totals, and checks the ages that were worked out from other columns."""
     if "age" in visits:
         bad = CATALOGUE["age"].rejects(visits["age"])

@@ -61,7 +61,7 @@ class ListedPatient:
 
 @dataclass(frozen=True)
 class Roster:
-    #: By folded record number.
+    #: By the `match_key` of the record number.
     patients: dict[str, ListedPatient]
     remarks: tuple[str, ...]
     #: Where rows contradict each other. They are listed with those that contradict the clinic's records.

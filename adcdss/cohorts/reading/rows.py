@@ -20,7 +20,7 @@ from adcdss.cohorts.reading.layouts.layout import (
 )
 from adcdss.cohorts.reading.layouts.spreadsheet import Extra
 from adcdss.cohorts.reading.mapping import DateOrder
-from adcdss.cohorts.reading.plan import Plan
+from adcdss.cohorts.reading.plan import SheetPlan
 from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.measure import Catalogue, Measure
 
@@ -44,13 +44,17 @@ _NUMBERS = {
 
 
 def read_rows(
-    plan: Plan, catalogue: Catalogue, extras: Sequence[Extra], order: DateOrder | None, findings: Findings
+    plan: SheetPlan,
+    catalogue: Catalogue,
+    extras: Sequence[Extra],
+    order: DateOrder | None,
+    findings: Findings,
 ) -> pd.DataFrame:
     """Bad cells come out blank, and bad rows not at all; both are in `findings`."""
     numbers, cells = plan.sheet.take(plan.used, findings)
     reader = ColumnReader(plan.sheet, plan.layout, numbers, cells.values(), findings)
     wanted = dict.fromkeys(
-        c for step in plan.steps for c in zip(step.positions, step.rule.parts, strict=True)
+        c for placed in plan.rules for c in zip(placed.positions, placed.rule.parts, strict=True)
     )
     date_keys = {
         "visit_date",
@@ -78,18 +82,18 @@ def _measure(field: Field, catalogue: Catalogue) -> Measure | None:
 
 
 def _combined(
-    plan: Plan, values: dict[tuple[int, Field], pd.Series], numbers: np.ndarray, findings: Findings
+    plan: SheetPlan, values: dict[tuple[int, Field], pd.Series], numbers: np.ndarray, findings: Findings
 ) -> dict[str, pd.Series]:
     """A layout says which of two columns for one key is the better. Elsewhere they must agree."""
     columns: dict[str, pd.Series] = {}
-    for step in plan.steps:
-        key, header = step.rule.key, plan.sheet.headers[step.positions[-1]]
-        parts = [values[column] for column in zip(step.positions, step.rule.parts, strict=True)]
-        new = step.rule.combine(*parts)
+    for placed in plan.rules:
+        key, header = placed.rule.key, plan.sheet.headers[placed.positions[-1]]
+        parts = [values[column] for column in zip(placed.positions, placed.rule.parts, strict=True)]
+        new = placed.rule.combine(*parts)
         if key == "visit_date" and len(parts) > 1:
             for row in numbers[new.isna() & pd.concat(parts, axis=1).notna().all(axis=1)]:
                 findings.bad_cell("there is no such day in that month", plan.sheet.name, row, header)
-        if key in columns and step.rule.parts[0].spare:
+        if key in columns and placed.rule.parts[0].spare:
             if far := int(((columns[key] - new).abs().dt.days > VISIT_DAYS).sum()):
                 findings.remark(f"{plan.sheet.name}: {header} is months from its row's visit date ({far:,}).")
             new = columns[key].fillna(new)
@@ -106,7 +110,7 @@ def _combined(
     return columns
 
 
-def _with_people(plan: Plan, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+def _with_people(plan: SheetPlan, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """Rows without an id are refused, unless no row has one. So is a subtotal among the visits."""
     if "person_id" not in rows or (rows["person_id"].isna().all() and not plan.layout.entries):
         return rows.drop(columns="person_id", errors="ignore")
@@ -118,7 +122,7 @@ def _with_people(plan: Plan, rows: pd.DataFrame, findings: Findings) -> pd.DataF
     return rows[~nobody]
 
 
-def _without_failed_screens(plan: Plan, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+def _without_failed_screens(plan: SheetPlan, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     if plan.layout.study != "ADNI" or VISIT not in rows or not (failed := rows[VISIT] == "f").any():
         return rows
     findings.remark(f"{plan.sheet.name}: rows of failed screenings were left out ({failed.sum():,}).")

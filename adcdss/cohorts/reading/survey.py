@@ -5,14 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from adcdss.cohorts.reading.cells.dates import date_readings
+from adcdss.cohorts.reading.cells.dates import date_interpretations
 from adcdss.cohorts.reading.cells.numbers import interpretations
 from adcdss.cohorts.reading.cells.spelling import is_missing, look_up, name_key, tidy, vocabulary
 from adcdss.cohorts.reading.files.sheet import Sheet, open_sheets
 from adcdss.cohorts.reading.findings import Findings
 from adcdss.cohorts.reading.layouts.spreadsheet import Extra
 from adcdss.cohorts.reading.mapping import Mapping
-from adcdss.cohorts.reading.plan import Plan, Planner
+from adcdss.cohorts.reading.plan import SheetPlan, SheetPlanner
 from adcdss.cohorts.reading.tables import Source
 from adcdss.domain.measures.measure import Catalogue, Measure
 
@@ -48,7 +48,7 @@ def survey(
     sources: Sequence[Source], catalogue: Catalogue, mapping: Mapping, extras: Sequence[Extra] = ()
 ) -> Survey:
     catalogue = catalogue.extended(mapping.measures)
-    planner = Planner(catalogue, mapping, extras)
+    planner = SheetPlanner(catalogue, mapping, extras)
     plans = [planner.plan(sheet) for s in sources for sheet in open_sheets(s.name, s.data, planner.knows)]
     taken = {key for plan in plans for key in plan.keys}
     names = {
@@ -78,10 +78,10 @@ def _texts(sheet: Sheet, header: str) -> list[str]:
     return [tidy(text) for text in sheet.take([position], Findings())[1][position].texts.to_pylist()]
 
 
-def _columns(plan: Plan, names: dict[str, Measure], taken: set[str]) -> list[Column]:
+def _columns(plan: SheetPlan, names: dict[str, Measure], taken: set[str]) -> list[Column]:
     """Each key is suggested once: it is added to `taken`."""
     columns, used = [], plan.used
-    factors = {step.positions[0]: step.rule.parts[0].factor for step in plan.steps}
+    factors = {placed.positions[0]: placed.rule.parts[0].factor for placed in plan.rules}
     for position, header in enumerate(plan.sheet.headers):
         values, key = plan.sheet.sample(position), used.get(position)
         suggestion = None if key or plan.layout.study else _suggestion(header, values, names, taken)
@@ -95,7 +95,7 @@ def _suggestion(header: str, values: list[str], names: dict[str, Measure], taken
     words = [word.lower() for word in _WORD.findall(header[:100])]
     if not words or not (values := [value for value in values[:MOST_CODES] if not is_missing(value)]):
         return None
-    if all(not value.isdigit() and date_readings(value) for value in values):
+    if all(not value.isdigit() and date_interpretations(value) for value in values):
         birth = re.search("birth|born|dob|geb|naiss", name_key(header))
         return "birth_date" if birth else None if "visit_date" in taken else "visit_date"
     if "person_id" not in taken and (_ID_WORDS & set(words) or name_key(header).endswith("id")):

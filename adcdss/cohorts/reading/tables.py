@@ -9,11 +9,11 @@ from adcdss.cohorts.reading.findings import FileProblem, Findings, listed
 from adcdss.cohorts.reading.layouts.layout import BIRTH_DATE, BIRTH_YEAR, ENTRY_AGE, RAW_MOCA
 from adcdss.cohorts.reading.layouts.spreadsheet import Extra
 from adcdss.cohorts.reading.mapping import Mapping
-from adcdss.cohorts.reading.plan import Plan, Planner, find_columns
+from adcdss.cohorts.reading.plan import SheetPlan, SheetPlanner, find_columns
 from adcdss.domain.errors import InvalidInput, Problem
 from adcdss.domain.measures.measure import Catalogue
 
-_WORTH_READING = {ENTRY_AGE, BIRTH_DATE, BIRTH_YEAR, RAW_MOCA, "outcome_dementia", "outcome_age"}
+_OTHER_DATA = {ENTRY_AGE, BIRTH_DATE, BIRTH_YEAR, RAW_MOCA, "outcome_dementia", "outcome_age"}
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ def choose_tables(
     mapping: Mapping,
     extras: Sequence[Extra],
     findings: Findings,
-) -> list[Plan]:
-    planner = Planner(catalogue, mapping, extras)
-    measures = {*catalogue, *_WORTH_READING, *(f"_{extra.key}" for extra in extras)}
-    plans: list[Plan] = []
+) -> list[SheetPlan]:
+    planner = SheetPlanner(catalogue, mapping, extras)
+    measures = {*catalogue, *_OTHER_DATA, *(f"_{extra.key}" for extra in extras)}
+    plans: list[SheetPlan] = []
     for position, source in enumerate(sources):
         if twin := next((other for other in sources[:position] if other.data == source.data), None):
             findings.remark(f"{source.name} is the same file as {twin.name}, and was read once.")
@@ -54,7 +54,7 @@ def choose_tables(
     return useful
 
 
-def _data_sheets(plans: list[Plan], findings: Findings) -> list[Plan]:
+def _data_sheets(plans: list[SheetPlan], findings: Findings) -> list[SheetPlan]:
     """A workbook's sheets that have ids, or else those like its fullest; the rest are notes and summaries."""
     fullest = max((plan.keys for plan in plans), key=len)
     with_ids = [plan for plan in plans if "person_id" in plan.keys and len(plan.keys) > 1]
@@ -65,7 +65,7 @@ def _data_sheets(plans: list[Plan], findings: Findings) -> list[Plan]:
     return chosen
 
 
-def _unknown(plan: Plan, mapping: Mapping) -> Problem:
+def _unknown(plan: SheetPlan, mapping: Mapping) -> Problem:
     headers = plan.sheet.headers
     if any("\ufffd" in header or "<html" in header.lower() for header in headers) or not any(
         plan.sheet.names
@@ -79,7 +79,7 @@ def _unknown(plan: Plan, mapping: Mapping) -> Problem:
     return FileProblem.of(Advice(message, "columns"), plan.sheet.name)
 
 
-def _check_one_study(plans: list[Plan], findings: Findings) -> None:
+def _check_one_study(plans: list[SheetPlan], findings: Findings) -> None:
     for plan in plans:
         if plan.layout.study != plans[0].layout.study:
             message = (
@@ -90,7 +90,7 @@ def _check_one_study(plans: list[Plan], findings: Findings) -> None:
             findings.refuse_faults()
 
 
-def _remark_on_columns(plan: Plan, useful: bool, mapping: Mapping, findings: Findings) -> None:
+def _remark_on_columns(plan: SheetPlan, useful: bool, mapping: Mapping, findings: Findings) -> None:
     sheet, used = plan.sheet, plan.used
     for remark in sheet.grid.remarks:
         findings.remark(remark)
@@ -99,6 +99,6 @@ def _remark_on_columns(plan: Plan, useful: bool, mapping: Mapping, findings: Fin
         findings.remark(f"{sheet.name} has no known measure, and was not read.")
     elif unused and not mapping.columns:
         findings.remark(f"{sheet.name}: unused columns: {listed(unused, 12 if plan.layout.study else 60)}.")
-    for step in plan.steps if not (plan.layout.study or mapping.factors) else ():
-        if step.rule.parts[0].factor != 1:
-            findings.remark(f"{sheet.name}: {step.rule.parts[0].header} was converted from mL to mm³.")
+    for placed in plan.rules if not (plan.layout.study or mapping.factors) else ():
+        if placed.rule.parts[0].factor != 1:
+            findings.remark(f"{sheet.name}: {placed.rule.parts[0].header} was converted from mL to mm³.")

@@ -11,5 +11,5 @@ def value_of(leaf: Leaf, visit: int = -1) -> str:
 
 def tip_of(leaf: Leaf, visit: int = -1) -> str:
     index = leaf.indices[visit]
-    reading = "" if index is None else f", index {shown(index)}"
-    return f"{leaf.label}: {value_of(leaf, visit)}{reading}, relevance {leaf.relevance:.2f}"
+    index_words = "" if index is None else f", index {shown(index)}"
+    return f"{leaf.label}: {value_of(leaf, visit)}{index_words}, relevance {leaf.relevance:.2f}"

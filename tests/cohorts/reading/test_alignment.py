@@ -119,7 +119,7 @@ def test_demographics_join_their_visit_and_do_not_date_it():
 
 
 @pytest.mark.parametrize("header", ["Event", "Visit name"])
-def test_a_loose_name_neither_folds_nor_parts_undated_rows(header):
+def test_a_loose_name_neither_joins_nor_parts_undated_rows(header):
     mmse = f"id,age,{header},mmse\n1,70,12-month review,28\n1,71,12-month review,26"
     assert rows("age mmse", mmse) == ["70,28", "71,26"]
     assert rows("mmse faq", mmse, "id,age,faq\n1,70,3\n1,71,4") == ["28,3", "26,4"]

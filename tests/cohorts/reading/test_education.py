@@ -58,6 +58,6 @@ def test_matching_the_column_or_a_code_for_missing_does_not_say_what_levels_mean
 
 
 def test_blanking_leaves_levels_out_and_records_it():
-    reading = read(sheet("Education", LEVELS) + "20,1,31", blank_bad_cells=True)
-    assert reading.cohort.visits["education_years"].count() == 0
-    assert [problem.column for problem in reading.blanked] == ["Education", "mmse"]
+    parsed = read(sheet("Education", LEVELS) + "20,1,31", blank_bad_cells=True)
+    assert parsed.cohort.visits["education_years"].count() == 0
+    assert [problem.column for problem in parsed.blanked] == ["Education", "mmse"]

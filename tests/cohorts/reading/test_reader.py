@@ -63,9 +63,9 @@ def test_a_mapping_gives_codes_factors_and_own_measures_and_reads_nothing_else()
 
 
 def test_a_mapped_column_that_the_file_lacks_is_a_remark():
-    reading = read("No,BVRT\n1,12", mapping=MAPPING)
-    assert "cdr_global" not in reading.cohort.visits
-    assert '"group"' in reading.remarks[-1]
+    parsed = read("No,BVRT\n1,12", mapping=MAPPING)
+    assert "cdr_global" not in parsed.cohort.visits
+    assert '"group"' in parsed.remarks[-1]
 
 
 def test_a_mapping_survives_toml():
@@ -108,15 +108,15 @@ def test_blanking_does_not_settle_ambiguous_dates():
 
 
 def test_unknown_columns_are_named_and_not_kept():
-    reading = read("id,Surname,mmse\n1,Example,28")
-    assert list(reading.cohort.visits) == ["person_id", "years", "mmse"]
-    assert "Surname" in reading.remarks[0]
+    parsed = read("id,Surname,mmse\n1,Example,28")
+    assert list(parsed.cohort.visits) == ["person_id", "years", "mmse"]
+    assert "Surname" in parsed.remarks[0]
 
 
 def test_the_same_file_twice_is_read_once():
-    reading = read("mmse\n28\n20", "mmse\n28\n20")
-    assert len(reading.cohort.visits) == 2
-    assert "same file" in reading.remarks[0]
+    parsed = read("mmse\n28\n20", "mmse\n28\n20")
+    assert len(parsed.cohort.visits) == 2
+    assert "same file" in parsed.remarks[0]
 
 
 def test_tables_join_by_date_and_share_what_describes_the_person():

@@ -16,19 +16,19 @@ def read_back(table):
 
 
 def test_the_template_reads_back_as_it_was(visits):
-    reading = read_back(visits)
-    pd.testing.assert_frame_equal(reading.cohort.visits, visits, check_dtype=False, atol=1e-3)
-    assert reading.cohort.synthetic
-    assert reading.remarks == ()
+    parsed = read_back(visits)
+    pd.testing.assert_frame_equal(parsed.cohort.visits, visits, check_dtype=False, atol=1e-3)
+    assert parsed.cohort.synthetic
+    assert parsed.remarks == ()
 
 
 def test_the_adnimerge_layout_is_recognised_and_reads_back(visits):
     table = as_adnimerge(visits)
-    reading = read_back(table)
-    found = reading.cohort.visits.sort_values("person_id", key=lambda ids: ids.astype(int), kind="stable")
+    parsed = read_back(table)
+    found = parsed.cohort.visits.sort_values("person_id", key=lambda ids: ids.astype(int), kind="stable")
     found = found.reset_index(drop=True)
     assert len(table.columns) == 117
-    assert "ADNIMERGE" in reading.layout
+    assert "ADNIMERGE" in parsed.layout
     assert (found["synthetic"] == 1).all()
     same = ["visit_date", "years", "age", "sex", "apoe4", "cdr_sb", "mmse", "moca", "adas13", "faq", "tmt_b"]
     same += ["lm_delayed", "hippocampus", "icv", "fdg", "av45", "csf_abeta42", "csf_tau", "csf_ptau"]

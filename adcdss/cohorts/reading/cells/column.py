@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from adcdss.cohorts.reading.advice import Advice
-from adcdss.cohorts.reading.cells.dates import as_genotype, date_readings, stated_order, suspicion
+from adcdss.cohorts.reading.cells.dates import as_genotype, date_interpretations, stated_order, suspicion
 from adcdss.cohorts.reading.cells.numbers import DOUBTFUL, decimal_marks, interpretations
 from adcdss.cohorts.reading.cells.spelling import code, is_missing, look_up, name_key, tidy, vocabulary
 from adcdss.cohorts.reading.files.sheet import Cells, Sheet
@@ -116,7 +116,7 @@ class ColumnReader:
             if not text[:1].isdigit() and (is_missing(text) or code(text) in missing):
                 return None
             text = self._translated(cells, field, text) if field.translate else text
-            if text and not (dates := date_readings(text, birth=field.key == BIRTH_DATE)):
+            if text and not (dates := date_interpretations(text, birth=field.key == BIRTH_DATE)):
                 raise Unreadable(f"{quoted(text)} is not a date; write it like 2024-01-31")
             return dates if text else None
 

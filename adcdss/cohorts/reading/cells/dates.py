@@ -20,7 +20,7 @@ _NOISE = re.compile(
 _SPREADSHEET_DAY_ZERO = dt.date(1899, 12, 30)
 
 
-def date_readings(text: str, birth: bool = False) -> dict[DateOrder, dt.date]:
+def date_interpretations(text: str, birth: bool = False) -> dict[DateOrder, dt.date]:
     """The date under each order that can read the cell: both alike for ISO, none for what is no date."""
     if _ISO.fullmatch(text):
         iso = _date(text[:4], text[5:7], text[8:], birth)
@@ -58,7 +58,7 @@ def suspicion(texts: list[str]) -> str | None:
     # A spreadsheet set to the other order swaps the dates that it can read, and leaves the rest as text.
     converted = [int(text[8:]) for text in texts if _ISO.fullmatch(text)]
     if 4 <= len(converted) < len(texts) and max(converted) <= 12:
-        left = [date_readings(text) for text in texts if not _ISO.fullmatch(text)]
+        left = [date_interpretations(text) for text in texts if not _ISO.fullmatch(text)]
         if any(left) and all(len(interpretations) < 2 for interpretations in left):
             return (
                 "a spreadsheet seems to have swapped day and month up to the 12th; check them at the source"
@@ -75,7 +75,9 @@ def stated_order(header: str) -> DateOrder | None:
 def as_genotype(text: str) -> str:
     """A spreadsheet turns APOE `3/4` into 3 April or 4 March. Either way the two alleles can be read back."""
     dates = (
-        date_readings(text) or date_readings(f"{text} 2000") if re.search(r"[A-Za-z]{3}|\d{4}", text) else {}
+        date_interpretations(text) or date_interpretations(f"{text} 2000")
+        if re.search(r"[A-Za-z]{3}|\d{4}", text)
+        else {}
     )
     date = dates.get("day-first")
     return (

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from adcdss.cohorts.reading.files.grid import Grid, check_limit, refusal
+from adcdss.cohorts.reading.files.grid import TextGrid, check_limit, refusal
 from adcdss.cohorts.reading.files.header import Known
 from adcdss.domain.errors import InvalidInput
 
@@ -18,7 +18,7 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*\s)?r=["']([A-Za-z]+)(\d+)[
 _UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
-def workbook_grids(name: str, data: bytes) -> list[Grid]:
+def workbook_grids(name: str, data: bytes) -> list[TextGrid]:
     """A grid for each visible worksheet."""
     with _unreadable(name, "a workbook"):
         if data.startswith(b"PK"):
@@ -32,11 +32,11 @@ def workbook_grids(name: str, data: bytes) -> list[Grid]:
         for title in shown:
             place = f"{name} [{title}]" if len(shown) > 1 else name
             rows = _sheet_rows(place, book.get_sheet_by_name(title, load_merged_cells=merges), merges)
-            grids.append(Grid(place, iter(rows), remarks=hidden))
+            grids.append(TextGrid(place, iter(rows), remarks=hidden))
         return grids
 
 
-def spss_grid(name: str, data: bytes, known: Known) -> Grid:
+def spss_grid(name: str, data: bytes, known: Known) -> TextGrid:
     """User-missing values come out empty. A variable goes by its label where only the label is known."""
     import pyreadstat  # slow to import, and rarely needed
 
@@ -51,7 +51,7 @@ def spss_grid(name: str, data: bytes, known: Known) -> Grid:
         for variable, values in about.variable_value_labels.items()
     }
     cells = ([headers[variable], *map(_text, values)] for variable, values in columns.items())
-    return Grid(name, zip(*cells, strict=True), labels=labels)
+    return TextGrid(name, zip(*cells, strict=True), labels=labels)
 
 
 @contextmanager

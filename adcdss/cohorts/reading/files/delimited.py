@@ -12,7 +12,7 @@ import pyarrow as pa
 from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 
-from adcdss.cohorts.reading.files.grid import Grid, check_limit, refusal
+from adcdss.cohorts.reading.files.grid import TextGrid, check_limit, refusal
 from adcdss.cohorts.reading.files.header import HEAD_ROWS, Known, find_header
 
 # With more single-byte candidates, French and Spanish names in a short file come out as Czech or Urdu.
@@ -23,7 +23,7 @@ _SEPARATORS = ",;\t|"
 _LONGEST_LINE = 1_000_000
 
 
-def delimited_grid(name: str, data: bytes, known: Known) -> Grid:
+def delimited_grid(name: str, data: bytes, known: Known) -> TextGrid:
     check_limit(name, "rows", data.count(b"\n") - HEAD_ROWS)
     # A table of numbers is mostly punctuation, which the default threshold takes for a wrong encoding.
     tries = (
@@ -39,7 +39,7 @@ def delimited_grid(name: str, data: bytes, known: Known) -> Grid:
     separator = max(_SEPARATORS, key=partial(_header_fit, head[:40], known))
     western = f"{name} is not UTF-8 and was read as Western European text: check any accents."
     remarks = () if match.encoding.startswith("utf") else (western,)
-    grid = Grid(name, _rows(name, chain(head, lines), separator), separator, remarks=remarks)
+    grid = TextGrid(name, _rows(name, chain(head, lines), separator), separator, remarks=remarks)
     return replace(grid, columns=partial(_columns, data, separator)) if match.encoding == "utf_8" else grid
 
 

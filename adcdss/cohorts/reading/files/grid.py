@@ -17,7 +17,7 @@ LIMITS = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     """Every row of a file or a sheet as text, titles and empty rows included."""
 
     name: str

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from adcdss.cohorts.reading.cells.spelling import name_key, tidy
 from adcdss.cohorts.reading.files.binary import spss_grid, workbook_grids
 from adcdss.cohorts.reading.files.delimited import delimited_grid
-from adcdss.cohorts.reading.files.grid import Grid, check_limit, refusal
+from adcdss.cohorts.reading.files.grid import TextGrid, check_limit, refusal
 from adcdss.cohorts.reading.files.header import HEAD_ROWS, Known, find_header, whole_header
 from adcdss.cohorts.reading.findings import Findings
 
@@ -44,7 +44,7 @@ class Cells:
 class Sheet:
     """A header with a sample of the rows beneath it. The rest is read once, by `take`."""
 
-    def __init__(self, grid: Grid, known: Known) -> None:
+    def __init__(self, grid: TextGrid, known: Known) -> None:
         head = list(islice(grid.rows, HEAD_ROWS))
         self.grid, self.name = grid, grid.name
         self._header_row, position = whole_header(head or [[]], find_header(head, known)[0], known)

@@ -10,7 +10,7 @@ from adcdss.cohorts.reading.cells.spelling import code
 from adcdss.cohorts.reading.files.sheet import Sheet
 from adcdss.cohorts.reading.mapping import DateOrder
 
-# Keys that start with an underscore serve the reading and never reach the visit table.
+# Keys that start with an underscore serve the reader and never reach the visit table.
 #: A name for the visit, such as `m12`, that ties rows of one person together.
 VISIT = "_visit"
 #: A second name, such as one phase's `v11`, for rows whose VISIT only another table gives.

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from adcdss.cohorts.reading.cells.dates import date_readings
+from adcdss.cohorts.reading.cells.dates import date_interpretations
 from adcdss.cohorts.reading.cells.numbers import is_unit
 from adcdss.cohorts.reading.cells.spelling import code, is_missing, name_key
 from adcdss.cohorts.reading.files.sheet import Sheet
@@ -139,7 +139,7 @@ class Names:
 
 def _holds_dates(sample: list[str]) -> bool:
     cells = [cell for cell in sample if not is_missing(cell)]
-    return 2 * sum(bool(date_readings(cell)) for cell in cells) > len(cells)
+    return 2 * sum(bool(date_interpretations(cell)) for cell in cells) > len(cells)
 
 
 def _no_name(_: str) -> str:
