@@ -5,11 +5,15 @@ import streamlit as st
 from adcdss.domain.clinic.record import AssessmentView, VisitView
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.text import moment
-from adcdss.services.assessment.assessments import read_assessment, renew_assessment, replay_assessment
+from adcdss.services.assessment.assessments import (
+    read_as_issued,
+    renew_assessment,
+    replay_assessment,
+)
 from portal.assessment.summary import draw_statements
 from portal.errors import attempt
 from portal.session import context, user
-from portal.widgets import done, list_row, notice, say, span
+from portal.widgets import done, facts, list_row, notice, say, span
 
 
 def offer_renewal(assessment: AssessmentView) -> None:
@@ -27,7 +31,7 @@ def draw_issues(visit: VisitView) -> None:
         if not expander.open:
             return
         names = {issued.id: f"No. {issued.id}, {moment(issued.at)}" for issued in reversed(visit.assessments)}
-        chosen = read_assessment(context(), st.selectbox("Issued", names, 0, names.__getitem__, width=320))
+        chosen = read_as_issued(context(), st.selectbox("Issued", names, 0, names.__getitem__, width=320))
         versions = (f"{METHODS[m]} {finding.basis.version_id}" for m, finding in chosen.findings.items())
         say(f"Model versions: {', '.join(versions) or 'none'}", "quiet")
         draw_statements(chosen)
@@ -36,9 +40,11 @@ def draw_issues(visit: VisitView) -> None:
 
 
 def _replay(assessment: AssessmentView) -> None:
-    replayed = replay_assessment(context(), assessment.id)
-    if changed := [m for m, result in replayed.items() if result != assessment.findings[m].result]:
-        today = (f"{METHODS[m]}: {getattr(replayed[m], 'sentence', 'no result')}" for m in changed)
-        notice("warning", "\n".join(["Replayed today, these differ in some figure or wording:", *today]))
-    else:
+    changed = [replay for replay in replay_assessment(context(), assessment.id) if replay.differs]
+    if not changed:
         notice("success", "Replayed today, every result is the same as was issued.")
+        return
+    notice("warning", "Replayed today, these differ in some figure or wording. What was issued still stands.")
+    for replay in changed:
+        say(METHODS[replay.method], "strong")
+        facts(replay.side_by_side())

@@ -6,6 +6,17 @@ from typing import Any
 #: A visit's numbers under the column names of `adcdss score`, without those that would be empty there.
 #: Each is a float, but for `severity_scale`.
 Scores = dict[str, Any]
+SCORE_LABELS = {
+    "severity": "Severity",
+    "severity_low": "Low end of its range",
+    "severity_high": "High end of its range",
+    "dtb": "Distance to the healthy boundary",
+    "dsi_diagnosis": "Disease State Index, diagnosis",
+    "dsi_progression": "Disease State Index, progression",
+    "risk_1y": "Risk within 1 year",
+    "risk_3y": "Risk within 3 years",
+    "risk_5y": "Risk within 5 years",
+}
 
 
 @dataclass(frozen=True, kw_only=True)

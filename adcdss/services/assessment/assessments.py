@@ -2,18 +2,30 @@
 
 from adcdss.domain.clinic.record import AssessmentView
 from adcdss.domain.errors import Conflict
-from adcdss.domain.results.base import Result, Withheld
+from adcdss.domain.results.replay import Replay, fixes_since
 from adcdss.services.assessment.unchecked.assessing import reassess, run_version
-from adcdss.services.assessment.unchecked.issued import assessment_view, findings_of, open_assessment
+from adcdss.services.assessment.unchecked.issued import (
+    assessment_view,
+    findings_of,
+    open_assessment,
+    result_of,
+)
 from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.records.unchecked.history import visit_table
 from adcdss.services.records.unchecked.patient_access import open_visit
+from db.learning import ModelVersion
 
 
 def read_assessment(ctx: Context, assessment_id: int) -> AssessmentView:
-    """As it was issued. No model is loaded."""
+    """Return an assessment's results as issued, with the confounders that the record notes today."""
     with read_operation(ctx, "assessment.read") as op:
         return assessment_view(op, assessment_id)
+
+
+def read_as_issued(ctx: Context, assessment_id: int) -> AssessmentView:
+    """Return an assessment wholly as it was issued, with the confounders that the record noted then."""
+    with read_operation(ctx, "assessment.read") as op:
+        return assessment_view(op, assessment_id, as_issued=True)
 
 
 def renew_assessment(ctx: Context, visit_id: int) -> None:
@@ -25,14 +37,15 @@ def renew_assessment(ctx: Context, visit_id: int) -> None:
         reassess(op.store, op.session, patient, visit.visit_date, force=True)
 
 
-def replay_assessment(ctx: Context, assessment_id: int) -> dict[str, Result | Withheld]:
-    """What each of its own model versions says today about its own stored inputs."""
+def replay_assessment(ctx: Context, assessment_id: int) -> list[Replay]:
+    """Run each of an assessment's own model versions again on its stored inputs. Nothing is stored."""
     with read_operation(ctx, "assessment.replay") as op:
         assessment, _ = open_assessment(op, assessment_id)
         history = visit_table(assessment.inputs)
-        return {
-            finding.method: run_version(
-                op.store, op.session, finding.version_id, history, assessment.csf_assay
-            )
-            for finding in findings_of(op, assessment)
-        }
+        replays = []
+        for finding in findings_of(op, assessment):
+            today = run_version(op.store, op.session, finding.version_id, history, assessment.csf_assay)
+            trained_by = op.get(ModelVersion, finding.version_id).libraries["adcdss"]
+            fixes = fixes_since(trained_by, finding.method)
+            replays.append(Replay(finding.method, result_of(finding), today, fixes))
+        return replays

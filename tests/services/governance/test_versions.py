@@ -163,7 +163,8 @@ def test_an_old_assessment_stays_as_issued_and_replays_under_its_own_version(cli
     kept, new = issued()
     assert kept.findings == old.findings and new.findings["severity"].basis.version_id == second
     assert new.results["severity"].estimate < old.results["severity"].estimate / 2
-    assert assessments.replay_assessment(clinic.clinician, old.id) == old.results
+    [replay] = assessments.replay_assessment(clinic.clinician, old.id)
+    assert replay.today == replay.issued == old.results["severity"]
 
 
 def test_a_damaged_version_cannot_go_live(clinic):

@@ -101,7 +101,8 @@ def test_an_assessment_replays_exactly(trained_clinic):
     trained_clinic.visit(patient, {"moca": 22, "faq": 4, "hippocampus": 6000})
     issued = latest(trained_clinic, patient)
     assert set(issued.results) == {"severity", "boundary", "dsi", "risk", "protocol"}
-    assert assessments.replay_assessment(trained_clinic.clinician, issued.id) == issued.results
+    replays = assessments.replay_assessment(trained_clinic.clinician, issued.id)
+    assert {replay.method: replay.today for replay in replays} == issued.results
 
 
 def test_a_diagnosis_of_dementia_withholds_the_risk(trained_clinic):

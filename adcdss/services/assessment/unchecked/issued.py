@@ -6,40 +6,48 @@ from datetime import date
 import pandas as pd
 from sqlmodel import select
 
-from adcdss.domain.clinic.patient import CONFOUNDERS
+from adcdss.domain.clinic.patient import CONFOUNDERS, PatientDetails
 from adcdss.domain.clinic.record import AssessmentView, FindingView
 from adcdss.domain.modelling.cohort import same_assay
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import from_plain
 from adcdss.domain.results import RESULTS
-from adcdss.domain.results.base import Withheld
+from adcdss.domain.results.base import Result, Withheld
 from adcdss.models.method import Model
 from adcdss.services.admin.unchecked.catalogue import catalogue_in
 from adcdss.services.assessment.unchecked.assessing import usable_history
 from adcdss.services.core.operation import Operation
 from adcdss.services.governance.unchecked.live_models import basis_of, live_versions, load_model
 from adcdss.services.records.unchecked.history import visit_table
-from adcdss.services.records.unchecked.patient_access import details_of, open_visit
+from adcdss.services.records.unchecked.patient_access import details_at, details_of, open_visit
 from db.records import Assessment, Finding, Patient
 
 
-def assessment_view(op: Operation, assessment_id: int) -> AssessmentView:
+def assessment_view(op: Operation, assessment_id: int, as_issued: bool = False) -> AssessmentView:
+    """Build the view of a stored assessment. No model is loaded.
+
+    Its cautions name the confounders that the record notes today, or with `as_issued` those that it did then.
+    """
     assessment, patient = open_assessment(op, assessment_id)
-    findings = {row.method: _finding_view(op, row) for row in findings_of(op, assessment)}
+    findings = {
+        row.method: FindingView(row.method, result_of(row), basis_of(op.store, op.session, row.version_id))
+        for row in findings_of(op, assessment)
+    }
+    details = details_at(op.session, patient, assessment.at) if as_issued else details_of(patient)
+    versions = {method: finding.basis.version_id for method, finding in findings.items()}
     return AssessmentView(
-        assessment.id,
-        assessment.visit_id,
-        date.fromisoformat(assessment.inputs[-1]["visit_date"]),
-        assessment.at,
-        findings,
-        tuple(_cautions(op, assessment, patient, findings)),
-        {method: finding.basis.version_id for method, finding in findings.items()}
-        != live_versions(op.session),
+        id=assessment.id,
+        visit_id=assessment.visit_id,
+        visit_date=date.fromisoformat(assessment.inputs[-1]["visit_date"]),
+        at=assessment.at,
+        findings=findings,
+        cautions=tuple(_cautions(op, assessment, details, findings)),
+        outdated=versions != live_versions(op.session),
     )
 
 
 def model_and_history(op: Operation, assessment_id: int, method: str) -> tuple[Model, pd.DataFrame]:
-    """The version and the inputs behind one finding, for a service that explores it further."""
+    """Load the version and the inputs behind one finding, for a service that explores it further."""
     assessment, _ = open_assessment(op, assessment_id)
     version_id = op.get(Finding, (assessment.id, method)).version_id
     history = visit_table(assessment.inputs)
@@ -57,16 +65,17 @@ def findings_of(op: Operation, assessment: Assessment) -> list[Finding]:
     return sorted(rows, key=lambda row: list(METHODS).index(row.method))
 
 
-def _finding_view(op: Operation, row: Finding) -> FindingView:
-    result = Withheld(row.withheld) if row.withheld else from_plain(RESULTS[row.method], row.result)
-    return FindingView(row.method, result, basis_of(op.store, op.session, row.version_id))
+def result_of(row: Finding) -> Result | Withheld:
+    if row.withheld:
+        return Withheld(row.withheld)
+    return from_plain(RESULTS[row.method], row.result)
 
 
 def _cautions(
-    op: Operation, assessment: Assessment, patient: Patient, findings: dict[str, FindingView]
+    op: Operation, assessment: Assessment, details: PatientDetails, findings: dict[str, FindingView]
 ) -> Iterator[str]:
-    if spoilers := [CONFOUNDERS[key].lower() for key in details_of(patient).background.confounders]:
-        yield f"The record notes what may lower this patient's scores: {', '.join(spoilers)}."
+    if confounders := [CONFOUNDERS[key].lower() for key in details.background.confounders]:
+        yield f"The record notes what may lower this patient's scores: {', '.join(confounders)}."
     has_csf = not assessment.inputs[-1].keys().isdisjoint(catalogue_in(op.session).csf_keys)
     other = [
         METHODS[m] for m, f in findings.items() if not same_assay(assessment.csf_assay, f.basis.csf_assay)

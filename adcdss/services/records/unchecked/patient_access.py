@@ -1,5 +1,7 @@
 """The one way to a patient's rows: it applies the coordinator's limit and names the patient in the audit."""
 
+from datetime import datetime
+
 from sqlmodel import Session, col, select
 
 from adcdss.domain.clinic.patient import Background, PatientDetails, PatientView
@@ -8,7 +10,7 @@ from adcdss.domain.plain import from_plain
 from adcdss.domain.text import match_key
 from adcdss.services.core.operation import Operation
 from db.cases import Case
-from db.records import Patient, Visit
+from db.records import Patient, PatientChange, Visit
 
 
 def open_patient(op: Operation, patient_id: int) -> Patient:
@@ -42,6 +44,13 @@ def details_of(row: Patient) -> PatientDetails:
         from_plain(Background, row.background),
         row.opted_out,
     )
+
+
+def details_at(session: Session, row: Patient, moment: datetime) -> PatientDetails:
+    """Return the patient's details as they were at an earlier moment."""
+    later = select(PatientChange.before).where(PatientChange.patient_id == row.id, PatientChange.at > moment)
+    before = session.exec(later.order_by(col(PatientChange.id)).limit(1)).first()
+    return from_plain(PatientDetails, before) if before else details_of(row)
 
 
 def patient_view(row: Patient) -> PatientView:

@@ -11,6 +11,10 @@ def read_assessment(clinic):
     return "clinician coordinator", flagged_assessment(clinic)
 
 
+def read_as_issued(clinic):
+    return "clinician coordinator", flagged_assessment(clinic)
+
+
 def replay_assessment(clinic):
     return "clinician", flagged_assessment(clinic)
 

@@ -1,0 +1,81 @@
+"""What a version says today beside what it issued, and the fixes that can explain a difference.
+
+No old algorithm is kept for replay's sake. A change to what a stored version says gets a line in `FIXES`.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from adcdss.domain.plain import to_plain
+from adcdss.domain.results.base import SCORE_LABELS, Result, Withheld
+
+DETAIL_ONLY = "The same words and figures. A detail of the pictures or of their explanation differs."
+UNEXPLAINED = "No change to adcdss is known to explain this. Tell your admin."
+#: Another processor may add the same numbers in another order.
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A change that can alter what a version trained by an earlier release says."""
+
+    release: str
+    method: str
+    #: A sentence, for a clinician.
+    what: str
+
+
+#: Oldest first.
+FIXES: tuple[Fix, ...] = ()
+
+
+@dataclass(frozen=True)
+class Replay:
+    method: str
+    issued: Result | Withheld
+    today: Result | Withheld
+    #: The method's fixes since the version was trained.
+    fixes: tuple[Fix, ...]
+
+    @property
+    def differs(self) -> bool:
+        return not _same(to_plain(self.issued), to_plain(self.today))
+
+    def side_by_side(self) -> dict[str, str]:
+        """Write what was issued, what is said today, and why they differ, each under its heading."""
+        issued, today = _in_words(self.issued), _in_words(self.today)
+        return {"As issued": issued, "Today": DETAIL_ONLY if today == issued else today, "Why": self._why()}
+
+    def _why(self) -> str:
+        if not self.fixes:
+            return UNEXPLAINED
+        changes = [f"Release {fix.release}: {fix.what}" for fix in self.fixes]
+        return "\n".join(["The method has changed since this version was trained.", *changes])
+
+
+def fixes_since(release: str, method: str) -> tuple[Fix, ...]:
+    return tuple(fix for fix in FIXES if fix.method == method and _numbers(fix.release) > _numbers(release))
+
+
+def _in_words(outcome: Result | Withheld) -> str:
+    if isinstance(outcome, Withheld):
+        return outcome.reason
+    scores = outcome.scores()
+    numbers = [f"{label}: {scores[name]:.3f}." for name, label in SCORE_LABELS.items() if name in scores]
+    return "\n".join([outcome.sentence, *outcome.cautions, " ".join(numbers)]).strip()
+
+
+def _numbers(release: str) -> list[int]:
+    return [int(part) for part in release.split(".")]
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Whether two JSON values are equal but for rounding."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(_same(first[key], second[key]) for key in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(_same, first, second))
+    if isinstance(first, float) and isinstance(second, float):
+        return math.isclose(first, second, rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+    return first == second
