@@ -18,7 +18,7 @@ DEMO_CLINIC = Clinic("Synthetic demo clinic", csf_assay="Elecsys", demo=True)
 
 
 def start_demo_clinic(store: Store) -> dict[str, Context]:
-    """Makes a new database the demo's, and gives a session for each role with which to fill it."""
+    """Make a new database the demo's, and return a session for each role with which to fill it."""
     with store.write_transaction() as session:
         save_setting(session, DEMO_CLINIC)
         users = {role: add_user(session, role, f"Demo {role}", [role], "") for role in ROLES}

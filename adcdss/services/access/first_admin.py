@@ -19,7 +19,7 @@ _USED = "This link has been used or replaced. While there is no admin, each star
 
 
 def issue_setup_token(store: Store) -> str | None:
-    """None once there is an admin. Each new token replaces the last."""
+    """Make the token of a setup link, which replaces the last. Return None once there is an admin."""
     with store.write_transaction() as session:
         if has_admin(session):
             return None
@@ -40,7 +40,7 @@ def check_setup_token(store: Store, token: str) -> None:
 
 
 def create_first_admin(store: Store, token: str, username: str, name: str, password: str) -> str:
-    """Returns the new admin's session token."""
+    """Create the first admin from a setup link, and return their session's token."""
     check_setup_token(store, token)
     refuse(name_problems(username, name), password_problems(password, username, name))
     hashed = hash_password(password)

@@ -32,6 +32,12 @@ class Enrolment:
     replaces_one: bool
 
 
+def clinic_of(store: Store) -> Clinic:
+    """Return the clinic's settings. It needs no user, since the sign-in page shows the clinic's name."""
+    with store.read_transaction() as session:
+        return load_setting(session, Clinic)
+
+
 def sign_in(store: Store, username: str, password: str, address: str) -> str:
     username = "" if any(text_problems("Name", username)) else username.strip().casefold()
     with store.read_transaction() as session:
@@ -69,7 +75,7 @@ def confirm_code(ctx: Context, code: str, address: str) -> str:
 
 
 def change_password(ctx: Context, current: str, new: str, address: str) -> str:
-    """Ends the user's other sessions."""
+    """Set the user's own password, end their other sessions, and return a new token."""
     user = _own_account(ctx, None, "password")
     with _attempt(ctx.store, "account.password", user, throttle.session_limits(user.username), address):
         _prove(ctx, user, current)
@@ -115,16 +121,19 @@ def _attempt(
         minutes = throttle.minutes_to_wait(session, limits)
     try:
         if minutes:
-            raise Denied(f"Too many attempts. Try again in {minutes} minute{'s' * (minutes > 1)}.")
+            wait = "1 minute" if minutes == 1 else f"{minutes} minutes"
+            raise Denied(f"Too many attempts. Try again in {wait}.")
         yield
     except UserError:
         with store.write_transaction() as session:
-            who, detail = user.username if user else audit_chain.NOBODY, f"from {address}"
-            audit_chain.append(session, who, action, "throttled" if minutes else "denied", detail=detail)
+            who = user.username if user else audit_chain.NOBODY
+            outcome = "throttled" if minutes else "denied"
+            audit_chain.append(session, who, action, outcome, detail=f"from {address}")
         raise
 
 
 def _own_account(ctx: Context, *steps: str | None) -> User:
+    """Return the caller's account, if their session is at one of these steps. None is fully signed in."""
     with ctx.store.read_transaction() as session:
         identity = identity_in(session, ctx.token_hash)
         if identity is None or identity.pending not in steps:
@@ -140,7 +149,7 @@ def _prove(ctx: Context, user: User, password: str) -> None:
 
 
 def _still_signed_in(session: Session, ctx: Context) -> User:
-    """The session may have been ended while the secret was being checked."""
+    """Return the caller's account, unless their session was ended while the secret was being checked."""
     if (identity := identity_in(session, ctx.token_hash)) is None:
         raise Denied(_SIGNED_OUT)
     return session.get_one(User, identity.id)
@@ -154,6 +163,7 @@ def _renew(session: Session, ctx: Context, action: str) -> User:
 
 
 def _match(key: str | None, code: str, last_counter: int | None) -> int:
+    """Check an authenticator's code, and return its time step."""
     if key is None:
         raise Denied("No authenticator is set up. Sign in again.")
     try:
@@ -164,9 +174,3 @@ def _match(key: str | None, code: str, last_counter: int | None) -> int:
 
 def _end(session: Session, ctx: Context) -> None:
     session.exec(delete(LoginSession).where(col(LoginSession.token_hash) == ctx.token_hash))
-
-
-def clinic_of(store: Store) -> Clinic:
-    """Open to all: the sign-in page shows the clinic's name."""
-    with store.read_transaction() as session:
-        return load_setting(session, Clinic)

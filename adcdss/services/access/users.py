@@ -36,7 +36,7 @@ def list_users(ctx: Context) -> list[Account]:
 
 
 def create_user(ctx: Context, username: str, name: str, roles: Collection[str]) -> str:
-    """Returns a generated first password, which the user must change."""
+    """Add a user and return a generated first password, which they must change."""
     password = generate_password()
     hashed = hash_password(password)
     with write_operation(ctx, "user.create") as op:
@@ -46,7 +46,7 @@ def create_user(ctx: Context, username: str, name: str, roles: Collection[str]) 
 
 
 def change_user(ctx: Context, user_id: int, roles: Collection[str], active: bool) -> None:
-    """Ends the user's sessions, so that open tabs stop at once."""
+    """Set a user's roles and whether they are active. Their sessions end, so that open tabs stop at once."""
     with write_operation(ctx, "user.change") as op:
         user = op.get(User, user_id)
         refuse(role_problems(roles))
@@ -60,7 +60,7 @@ def change_user(ctx: Context, user_id: int, roles: Collection[str], active: bool
 
 
 def reset_access(ctx: Context, user_id: int, second_factor: bool = False) -> str:
-    """Returns a new first password. The user's second factor is removed only if asked."""
+    """Give a user a new first password, and return it. Their second factor is removed only if asked."""
     password = generate_password()
     hashed = hash_password(password)
     with write_operation(ctx, "user.change") as op:
@@ -68,5 +68,6 @@ def reset_access(ctx: Context, user_id: int, second_factor: bool = False) -> str
         if user.id == op.user.id:
             raise Conflict("To change your own password, choose Password in the sidebar.")
         reset_secrets(op.session, user, hashed, second_factor)
-        op.detail = f"{user.username}: password{' and second factor' * second_factor} reset"
+        what = "password and second factor" if second_factor else "password"
+        op.detail = f"{user.username}: {what} reset"
     return password

@@ -41,20 +41,20 @@ class AuditLine:
 
 
 def search_audit(ctx: Context, query: AuditQuery, before: int | None = None) -> list[AuditLine]:
-    """The latest PAGE rows that match; give the last one's id as `before` for the next page."""
+    """Return the latest PAGE rows that match. Give the last one's id as `before` for the next page."""
     with read_operation(ctx, "audit.read") as op:
         return _matching(op, query, PAGE, before)
 
 
 def export_audit(ctx: Context, query: AuditQuery) -> list[AuditLine]:
-    """The latest LARGEST_EXPORT rows that match."""
+    """Return the latest LARGEST_EXPORT rows that match."""
     with read_operation(ctx, "audit.read") as op:
         op.detail = "download"
         return _matching(op, query, LARGEST_EXPORT)
 
 
 def verify_audit(ctx: Context) -> str | None:
-    """Where the log was first altered, or None if it is whole."""
+    """Say where the log was first altered, or None if it is whole."""
     with read_operation(ctx, "audit.read") as op:
         op.detail = "verify"
         return first_break(op.store)

@@ -44,7 +44,7 @@ def change_clinic(ctx: Context, clinic: Clinic) -> None:
 
 
 def change_thresholds(ctx: Context, thresholds: Thresholds) -> None:
-    """They apply from each patient's next assessment, so a change never floods the list."""
+    """Save the thresholds. They apply from each patient's next assessment, so they never flood the list."""
     with write_operation(ctx, "settings.change") as op:
         refuse(thresholds.problems())
         save_setting(op.session, thresholds)
@@ -52,7 +52,7 @@ def change_thresholds(ctx: Context, thresholds: Thresholds) -> None:
 
 
 def preview_thresholds(ctx: Context, proposed: Thresholds) -> FlagRates:
-    """How many per hundred assessed patients each set of thresholds flags, at their latest visit."""
+    """Count how many per hundred assessed patients each set of thresholds flags, at their latest visit."""
     with read_operation(ctx, "settings.read") as op:
         refuse(proposed.problems())
         latest = op.session.exec(select(Patient.signals).order_by(col(Patient.id).desc()).limit(PREVIEWED))
@@ -60,8 +60,11 @@ def preview_thresholds(ctx: Context, proposed: Thresholds) -> FlagRates:
         change = reliable_change(op.store, op.session)
 
         def rates(thresholds: Thresholds) -> dict[str, float]:
-            kinds = [{r.kind for r in reasons(each, thresholds, change) if r.opens_case} for each in signals]
-            counts = Counter(kind for found in kinds if found for kind in (*found, "any"))
+            counts: Counter[str] = Counter()
+            for patient in signals:
+                kinds = {reason.kind for reason in reasons(patient, thresholds, change) if reason.opens_case}
+                if kinds:
+                    counts.update([*kinds, "any"])
             return {kind: 100 * count / len(signals) for kind, count in counts.items()}
 
         return FlagRates(len(signals), rates(load_setting(op.session, Thresholds)), rates(proposed))

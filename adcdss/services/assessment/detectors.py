@@ -13,7 +13,7 @@ from adcdss.services.core.operation import Context, read_operation
 def compare_detector(
     ctx: Context, assessment_id: int, detector: str, modalities: Collection[str]
 ) -> DetectorResult | Withheld:
-    """By the version and the inputs that the assessment was issued with."""
+    """Run another detector, with the version and the inputs that the assessment was issued with."""
     with read_operation(ctx, "assessment.read") as op:
         model, history = model_and_history(op, assessment_id, "boundary")
     # Tuning a detector can take seconds, which no transaction should wait for.

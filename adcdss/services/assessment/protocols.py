@@ -67,7 +67,7 @@ class Proposal:
 
 
 def read_planning(ctx: Context) -> Planning | None:
-    """None while no protocol model is live."""
+    """Return what there is to plan with, or None while no protocol model is live."""
     with read_operation(ctx, "protocol.use") as op:
         if "protocol" not in live_versions(op.session):
             return None
@@ -75,15 +75,15 @@ def read_planning(ctx: Context) -> Planning | None:
         tests = model.planner.reference.features.measures if model.planner else ()
         followed = model.followed.features.measures if model.followed else ()
         costed = tuple({m.key: m for m in (*tests, *followed) if m.is_test or m.seconds}.values())
-        basis, costs = basis_of(op.store, op.session, version_id), load_setting(op.session, ClinicCosts)
-        return Planning(
-            basis, tests, costed, tuple(sorted(set().union(*map(domains, costed)) - {RATING})), costs
-        )
+        probed = {domain for measure in costed for domain in domains(measure)} - {RATING}
+        basis = basis_of(op.store, op.session, version_id)
+        return Planning(basis, tests, costed, tuple(sorted(probed)), load_setting(op.session, ClinicCosts))
 
 
 def propose_protocol(ctx: Context, request: Request) -> Proposal:
     model, _, terms = _prepared(ctx, request.terms)
-    planner, by_penalty = model.planning(), request.penalty is not None
+    planner = model.planning()
+    by_penalty = request.penalty is not None
     return Proposal(_plan(model, terms, request), planner.curve(terms, by_penalty), planner.standards(terms))
 
 
@@ -98,9 +98,10 @@ def plan_schedule(ctx: Context, terms: Terms) -> FollowUp:
 
 
 def save_costs(ctx: Context, costs: ClinicCosts) -> None:
-    """Replaces the clinic's times and prices. Any other test has the catalogue's time, and is free."""
+    """Replace the clinic's times and prices. Any other test has the catalogue's time, and is free."""
     with write_operation(ctx, "protocol.save") as op:
-        catalogue, entries = catalogue_in(op.session), [*costs.times.items(), *costs.prices.items()]
+        catalogue = catalogue_in(op.session)
+        entries = [*costs.times.items(), *costs.prices.items()]
         refuse(Problem(f"{key} is not a measure.") for key, _ in entries if key not in catalogue)
         refuse(
             Problem(f"{catalogue[key].label}: a time or price must be a number, zero or more.")
@@ -112,9 +113,10 @@ def save_costs(ctx: Context, costs: ClinicCosts) -> None:
 
 
 def save_protocol(ctx: Context, name: str, request: Request) -> int:
-    """Keeps the plan that `propose_protocol` gives for this request."""
+    """Keep the plan that `propose_protocol` gives for this request."""
     model, version_id, terms = _prepared(ctx, request.terms)
-    plan, name = _plan(model, terms, request), name.strip()
+    plan = _plan(model, terms, request)
+    name = name.strip()
     with write_operation(ctx, "protocol.save") as op:
         refuse(text_problems("A name", name, LONGEST_NAME, required=True))
         if any(row.name.casefold() == name.casefold() for row in _standing(op.session)):
@@ -134,7 +136,7 @@ def save_protocol(ctx: Context, name: str, request: Request) -> int:
 
 
 def retire_protocol(ctx: Context, protocol_id: int) -> None:
-    """It is no longer offered as a form. Visits recorded with it are untouched."""
+    """Stop offering a protocol as a form. Visits recorded with it are untouched."""
     with write_operation(ctx, "protocol.save") as op:
         op.get(SavedProtocol, protocol_id).retired = True
         op.detail = f"protocol {protocol_id} retired"
@@ -142,11 +144,11 @@ def retire_protocol(ctx: Context, protocol_id: int) -> None:
 
 def list_protocols(ctx: Context) -> list[ProtocolView]:
     with read_operation(ctx, "protocol.use") as op:
-        return [
-            ProtocolView(row.id, row.name, tuple(row.keys), row.seconds, row.auc, row.at, basis)
-            for row in _standing(op.session)
-            for basis in [basis_of(op.store, op.session, row.version_id)]
-        ]
+        views = []
+        for row in _standing(op.session):
+            basis = basis_of(op.store, op.session, row.version_id)
+            views.append(ProtocolView(row.id, row.name, tuple(row.keys), row.seconds, row.auc, row.at, basis))
+        return views
 
 
 def next_test_for(
@@ -156,9 +158,10 @@ def next_test_for(
     informant: bool = True,
     seconds_left: float = math.inf,
 ) -> ProtocolResult | Withheld:
-    """From today's results so far, at the clinic's own times. Nothing is stored."""
+    """Advise the next test from today's results so far, at the clinic's own times. Nothing is stored."""
     with read_operation(ctx, "protocol.use") as op:
-        patient, catalogue = open_patient(op, patient_id), catalogue_in(op.session)
+        patient = open_patient(op, patient_id)
+        catalogue = catalogue_in(op.session)
         refuse(Problem(f"{key} is not a measure.") for key in values if key not in catalogue)
         typed = {key: x for key in values if (x := value_of(catalogue[key], values[key])) is not None}
         row = {**worked_out(typed, patient.education_years), **typed, "sex": patient.sex}
@@ -168,7 +171,7 @@ def next_test_for(
 def next_test_after(
     ctx: Context, visit_id: int, informant: bool = True, seconds_left: float = math.inf
 ) -> ProtocolResult | Withheld:
-    """The same for a visit that has been saved."""
+    """Advise the next test after a visit that has been saved."""
     with read_operation(ctx, "protocol.use") as op:
         open_visit(op, visit_id)
         rows = visit_rows(op.session, catalogue_in(op.session), col(Visit.id) == visit_id)
@@ -198,9 +201,13 @@ def _live(op: Operation) -> tuple[ProtocolModel, int]:
 
 
 def _prepared(ctx: Context, terms: Terms) -> tuple[ProtocolModel, int, Terms]:
-    """The search itself runs after this, so that it holds no transaction open."""
+    """Return the live model, its version's id, and the terms at the clinic's costs.
+
+    The search itself runs after this, so that it holds no transaction open.
+    """
     with read_operation(ctx, "protocol.use") as op:
-        return *_live(op), load_setting(op.session, ClinicCosts).applied_to(terms)
+        model, version_id = _live(op)
+        return model, version_id, load_setting(op.session, ClinicCosts).applied_to(terms)
 
 
 def _plan(model: ProtocolModel, terms: Terms, request: Request) -> Plan:

@@ -26,7 +26,7 @@ def append(
     patients: Iterable[int] = (),
     detail: str = "",
 ) -> None:
-    """One row for each patient concerned, or one row where none is. Needs `Store.write_transaction`."""
+    """Add a row for each patient concerned, or one where none is. Needs `Store.write_transaction`."""
     events, last = session.exec(select(AuditHead.events, AuditHead.hash)).one()
     shared = {"at": now(), "username": username, "action": action, "outcome": outcome, "detail": detail}
     rows = []
@@ -41,13 +41,13 @@ def append(
 
 
 def chain_end(store: Store) -> tuple[int, str | None]:
-    """How many rows the log should have, and the last one's hash."""
+    """Return how many rows the log should have, and the last one's hash."""
     with store.read_transaction() as session:
         return session.exec(select(AuditHead.events, AuditHead.hash)).first() or (0, None)
 
 
 def first_break(store: Store, noted: str | None = None) -> str | None:
-    """Where the log was first altered, or None if it is whole.
+    """Say where the log was first altered, or None if it is whole.
 
     Whoever can write to the database can compute a new chain. That shows in the loss of `noted`,
     a hash that was kept elsewhere.

@@ -9,14 +9,14 @@ LOG = logging.getLogger("adcdss")
 
 
 def log_fault(fault: BaseException) -> str:
-    """Logs the fault's type and where it arose, and returns the reference to show in its place."""
+    """Log the fault's type and where it arose, and return the reference to show in its place."""
     reference = secrets.token_hex(4).upper()
     LOG.error("Fault %s: %s", reference, _traced(fault))
     return reference
 
 
 def start_logging() -> None:
-    """To standard error, with the libraries' exceptions held to the same rule as ours."""
+    """Log to standard error, with the libraries' exceptions held to the same rule as ours."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%dT%H:%M:%S%z")
     logging.setLogRecordFactory(DiscreetRecord)
 
@@ -32,7 +32,7 @@ class DiscreetRecord(logging.LogRecord):
 
 
 def _withheld(value: Any) -> Any:
-    """The system's own errors, such as a refused connection, quote no record."""
+    """Replace an exception by its type's name. The system's own errors quote no record, and are kept."""
     quotes = isinstance(value, BaseException) and not isinstance(value, OSError)
     return type(value).__qualname__ if quotes else value
 

@@ -55,23 +55,27 @@ class Operation:
 
 
 def write_operation(ctx: Context, action: str) -> AbstractContextManager[Operation]:
-    """The change and its audit row commit together. Other writers wait, so do slow work beforehand."""
+    """Check the caller's role and open a transaction in which the change and its audit row commit together.
+
+    Other writers wait, so do slow work beforehand.
+    """
     return _operation(ctx, action, writes=True)
 
 
 def read_operation(ctx: Context, action: str) -> AbstractContextManager[Operation]:
-    """The audit row commits before the caller gets what was read."""
+    """Check the caller's role and open a read, whose audit row commits before the caller gets the answer."""
     return _operation(ctx, action, writes=False)
 
 
 def record_refusal(store: Store, user: Identity, action: str) -> None:
-    """For a refusal that is made before any service is reached."""
+    """Audit a refusal that is made before any service is reached."""
     _record(store, user, action, "denied", None)
 
 
 @contextmanager
 def _operation(ctx: Context, action: str, writes: bool) -> Iterator[Operation]:
-    store, user, op = ctx.store, None, None
+    store = ctx.store
+    user = op = None
     try:
         with store.write_transaction() if writes else store.read_transaction() as session:
             user = identity_in(session, ctx.token_hash)
@@ -99,6 +103,7 @@ def _record(store: Store, user: Identity | None, action: str, outcome: str, op: 
 
 
 def _is_news(op: Operation, action: str) -> bool:
+    """Whether this read is the first of its kind in `_REPEAT_SECONDS`. If so, the next will not be."""
     key = ("audited", op.user.id, action, op.detail)
     if time.monotonic() < op.store.cache.get(key, 0):
         return False

@@ -27,7 +27,10 @@ class Store:
 
     @contextmanager
     def write_transaction(self) -> Iterator[Session]:
-        """Commits on success. Writers take turns across processes, so a check made inside still holds."""
+        """Yield a session that commits on success.
+
+        Writers take turns across processes, so a check made inside still holds.
+        """
         with self._turn, self.read_transaction() as session:
             session.connection().execute(_LOCK_CHAIN)
             yield session

@@ -34,7 +34,8 @@ def start_monitoring(ctx: Context) -> int:
 def read_monitoring(ctx: Context) -> MonitoringView:
     with read_operation(ctx, "model.read") as op:
         finished = select(Job).where(Job.kind == KIND, Job.status == "done").order_by(col(Job.id).desc())
-        job, live = op.session.exec(finished.limit(1)).first(), live_versions(op.session)
+        job = op.session.exec(finished.limit(1)).first()
+        live = live_versions(op.session)
         if job is None:
             return MonitoringView(bool(live), True)
         report = from_plain(Monitoring, job.result)

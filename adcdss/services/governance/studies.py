@@ -1,4 +1,4 @@
-"""A finished study's tables, and adopting the measures that it chose as a method's recipe."""
+"""Asking for a paper's study, reading its tables, and adopting its chosen measures as a recipe."""
 
 from dataclasses import dataclass
 
@@ -41,7 +41,7 @@ def read_adopted(ctx: Context) -> dict[str, tuple[str, ...]]:
 
 
 def adopt_measures(ctx: Context, job_id: int) -> None:
-    """For later trainings of the study's method. No version changes."""
+    """Make a study's chosen measures the recipe for later trainings of its method. No version changes."""
     with write_operation(ctx, "model.train") as op:
         study = _study(op, job_id)
         if not study.chosen_measures:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from sqlmodel import Session, col, select
 
@@ -15,6 +14,7 @@ from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import from_plain
 from adcdss.domain.text import PARAGRAPHS, text_problems
 from adcdss.models.method import Recipe
+from adcdss.services.access.unchecked.accounts import user_names
 from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
 from adcdss.services.core.stored_settings import load_setting
 from adcdss.services.governance.unchecked.live_models import (
@@ -24,7 +24,6 @@ from adcdss.services.governance.unchecked.live_models import (
     load_model,
 )
 from adcdss.services.jobs.unchecked.queue import add_job, comparison_job
-from db.access import User
 from db.learning import Activation, Job, ModelVersion, StoredCohort
 
 
@@ -50,7 +49,7 @@ class VersionView:
     sha256: str
     cohort_sha256: str
     cohort_remarks: list[str]
-    #: Its risks come from a setting that is not the clinic's.
+    #: Its risks come from a care setting that is not the clinic's.
     other_care_setting: bool
     #: The latest against the version that is now live.
     comparison: Comparison | None
@@ -86,7 +85,7 @@ class LiveStatus:
 
 
 def read_live_status(ctx: Context) -> dict[str, LiveStatus]:
-    """For each method that has a version."""
+    """Return the status of each method that has a version."""
     with read_operation(ctx, "model.read") as op:
         trained = set(op.session.exec(select(ModelVersion.method).distinct()))
         live = {
@@ -96,7 +95,7 @@ def read_live_status(ctx: Context) -> dict[str, LiveStatus]:
 
 
 def list_versions(ctx: Context, method: str) -> list[VersionEntry]:
-    """Latest first."""
+    """Return a method's versions, latest first."""
     with read_operation(ctx, "model.read") as op:
         live = live_versions(op.session).get(method)
         own = select(ModelVersion.id, ModelVersion.at).where(ModelVersion.method == method)
@@ -107,7 +106,8 @@ def list_versions(ctx: Context, method: str) -> list[VersionEntry]:
 def read_version(ctx: Context, version_id: int) -> VersionView:
     with read_operation(ctx, "model.read") as op:
         row = op.get(ModelVersion, version_id)
-        cohort, live = op.get(StoredCohort, row.cohort_id), live_versions(op.session).get(row.method)
+        cohort = op.get(StoredCohort, row.cohort_id)
+        live = live_versions(op.session).get(row.method)
         comparison = _comparison(op.session, row.id, live)
         return VersionView(
             id=row.id,
@@ -130,10 +130,8 @@ def read_version(ctx: Context, version_id: int) -> VersionView:
 
 def read_history(ctx: Context, method: str) -> ActivationHistory:
     with read_operation(ctx, "model.read") as op:
-        rows, names = (
-            _activations(op.session, method),
-            dict(op.session.exec(select(User.id, User.name)).all()),
-        )
+        rows = _activations(op.session, method)
+        names = user_names(op.session)
         previous = _previous(rows)
         views = [
             ActivationView(row.version_id, row.reason, row.care_setting_accepted, names[row.user_id], row.at)
@@ -156,7 +154,10 @@ def start_comparison(ctx: Context, version_id: int) -> int:
 def activate_version(
     ctx: Context, version_id: int, reason: str = "", care_setting_accepted: bool = False
 ) -> None:
-    """Issued assessments stay as they are. `accept_setting` lets another setting's risks raise flags."""
+    """Make a version live. Issued assessments stay as they are.
+
+    `care_setting_accepted` lets risks from another care setting raise flags.
+    """
     with write_operation(ctx, "model.activate") as op:
         version = op.get(ModelVersion, version_id)
         op.detail = f"{version.method} version {version.id}"
@@ -166,12 +167,18 @@ def activate_version(
         objection = _objection(op, version.id, live, _comparison(op.session, version.id, live))
         if objection and not reason.strip():
             raise InvalidInput(f"{objection} Write down why it should go live all the same.")
-        op.detail += f", replacing {live}" * bool(live) + ", over an objection" * bool(objection)
+        if live:
+            op.detail += f", replacing {live}"
+        if objection:
+            op.detail += ", over an objection"
         _make_live(op, version, reason.strip(), care_setting_accepted)
 
 
 def roll_back(ctx: Context, live_id: int) -> int:
-    """To the version that this one replaced. Naming the live one makes a double click safe."""
+    """Go back to the version that the live one replaced, and return its id.
+
+    Naming the live one makes a double click safe.
+    """
     with write_operation(ctx, "model.activate") as op:
         rows = _activations(op.session, op.get(ModelVersion, live_id).method)
         previous = _previous(rows)
@@ -184,7 +191,7 @@ def roll_back(ctx: Context, live_id: int) -> int:
 
 
 def accept_care_setting(ctx: Context, version_id: int, accepted: bool) -> None:
-    """Whether the live risk version may raise flags, from now on, although its cohort's setting differs."""
+    """Set whether the live risk version may raise flags although its cohort's care setting differs."""
     with write_operation(ctx, "model.activate") as op:
         live = live_activations(op.session).get("risk")
         if live is None or live.version_id != version_id:
@@ -192,16 +199,25 @@ def accept_care_setting(ctx: Context, version_id: int, accepted: bool) -> None:
         op.detail = f"risk version {version_id}"
         if live.care_setting_accepted != accepted:
             reason = "Its setting was accepted." if accepted else "Acceptance of its setting was withdrawn."
-            op.detail += ", other setting refused" * (not accepted)
+            if not accepted:
+                op.detail += ", other setting refused"
             _make_live(op, op.get(ModelVersion, version_id), reason, accepted)
 
 
 def _make_live(op: Operation, version: ModelVersion, reason: str, accepted: bool) -> None:
     # A damaged version is refused here, and not at a patient's visit.
     load_model(op.store, op.session, version.id)
-    op.detail += ", other setting accepted" * accepted
-    which: dict[str, Any] = {"method": version.method, "version_id": version.id, "user_id": op.user.id}
-    op.add(Activation(**which, reason=reason, care_setting_accepted=accepted))
+    if accepted:
+        op.detail += ", other setting accepted"
+    op.add(
+        Activation(
+            method=version.method,
+            version_id=version.id,
+            reason=reason,
+            care_setting_accepted=accepted,
+            user_id=op.user.id,
+        )
+    )
 
 
 def _objection(
@@ -229,11 +245,15 @@ def _activations(session: Session, method: str) -> list[Activation]:
 
 
 def _previous(activations: list[Activation]) -> Activation | None:
-    """Going back to a version undoes all since, so a second rollback goes further back and not forward."""
+    """Find the activation that a rollback would return to.
+
+    Going back a step undoes it, so a second rollback goes further back and not forward.
+    """
     line: list[Activation] = []
     for activation in activations:
-        versions = [row.version_id for row in line[-2:]]
-        if activation.version_id in versions:
-            del line[versions.index(activation.version_id) - len(versions) :]
+        if len(line) > 1 and line[-2].version_id == activation.version_id:
+            del line[-2:]
+        elif line and line[-1].version_id == activation.version_id:
+            del line[-1]
         line.append(activation)
     return line[-2] if len(line) > 1 else None

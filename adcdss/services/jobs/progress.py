@@ -1,4 +1,4 @@
-"""Asking for long work, and watching it. The work itself runs in a worker process."""
+"""Watching and cancelling long work, which runs in a worker process."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,7 +31,7 @@ class JobView:
 
 
 def list_jobs(ctx: Context, kind: str | None = None) -> list[JobView]:
-    """Latest first."""
+    """Return the latest SHOWN jobs, latest first."""
     with read_operation(ctx, "model.read") as op:
         bulky: list[Any] = [Job.request, Job.result]
         latest = select(Job).options(*map(defer, bulky)).order_by(col(Job.id).desc()).limit(SHOWN)

@@ -51,19 +51,24 @@ def issue_letter(ctx: Context, visit_id: int) -> Download:
 
 def issue_patient_sheet(ctx: Context, visit_id: int, choices: SheetChoices) -> Download:
     with read_operation(ctx, "document.issue") as op:
-        told = " with risk" * choices.risk + " with APOE" * choices.apoe
-        dossier = _dossier(op, visit_id, f"patient sheet{told}")
+        what = "patient sheet"
+        if choices.risk:
+            what += " with risk"
+        if choices.apoe:
+            what += " with APOE"
+        dossier = _dossier(op, visit_id, what)
     return Download(f"patient-sheet-{visit_id}.pdf", _PDF, typeset(patient_sheet(dossier, choices)))
 
 
 def read_letter(ctx: Context, visit_id: int) -> LetterView:
     with read_operation(ctx, "document.issue") as op:
-        dossier, row = _dossier(op, visit_id, "letter text"), _standing_letter(op, visit_id)
+        dossier = _dossier(op, visit_id, "letter text")
+        row = _standing_letter(op, visit_id)
         return LetterView(row.id if row else None, _words(row, dossier), as_text(_letter(op, row, dossier)))
 
 
 def save_letter(ctx: Context, visit_id: int, replaces: int | None, words: LetterText) -> None:
-    """`replaces` is the letter that the clinician was looking at. It is kept."""
+    """Store a letter's words. `replaces` is the letter that the clinician was looking at, which is kept."""
     with write_operation(ctx, "letter.write") as op:
         open_visit(op, visit_id)
         refuse(words.problems())
@@ -79,7 +84,8 @@ def save_letter(ctx: Context, visit_id: int, replaces: int | None, words: Letter
 
 def export_fhir(ctx: Context, patient_id: int) -> Download:
     with read_operation(ctx, "patient.export") as op:
-        record, clinic = record_of(op, open_patient(op, patient_id)), load_setting(op.session, Clinic)
+        record = record_of(op, open_patient(op, patient_id))
+        clinic = load_setting(op.session, Clinic)
         assessments = {
             v.id: assessment_view(op, v.assessments[-1].id) for v in record.visits if v.assessments
         }
@@ -90,9 +96,10 @@ def export_fhir(ctx: Context, patient_id: int) -> Download:
 
 
 def export_visits(ctx: Context, patient_id: int) -> Download:
-    """In the template's columns, with each visit's note."""
+    """Write a patient's visits as CSV in the template's columns, with each visit's note."""
     with read_operation(ctx, "patient.export") as op:
-        record, demo = record_of(op, open_patient(op, patient_id)), load_setting(op.session, Clinic).demo
+        record = record_of(op, open_patient(op, patient_id))
+        demo = load_setting(op.session, Clinic).demo
         op.detail = "spreadsheet"
     details = record.patient.details
     person: dict[str, object] = {"person_id": details.number, "sex": details.sex}
@@ -112,6 +119,7 @@ def export_visits(ctx: Context, patient_id: int) -> Download:
 
 
 def _dossier(op: Operation, visit_id: int, what: str) -> Dossier:
+    """Gather the record up to a visit, with that visit's latest assessment. `what` goes in the audit row."""
     patient, _ = open_visit(op, visit_id)
     record = record_of(op, patient)
     ids = [visit.id for visit in record.visits]
@@ -131,7 +139,7 @@ def _standing_letter(op: Operation, visit_id: int) -> Letter | None:
 
 
 def _letter(op: Operation, row: Letter | None, dossier: Dossier) -> Document:
-    """Signed by whoever wrote it, and not by whoever prints it."""
+    """Build the letter, signed by whoever wrote it and not by whoever prints it."""
     author = user_names(op.session)[row.user_id] if row else dossier.author
     return letter(replace(dossier, author=author), _words(row, dossier))
 

@@ -46,7 +46,7 @@ class ImportView:
 def preview_import(
     ctx: Context, sources: Sequence[Source], mapping: Mapping | None = None, dates: DateOrder | None = None
 ) -> ImportView:
-    """What `import_patients` would add, or InvalidInput with every problem."""
+    """Return what `import_patients` would add, or raise InvalidInput with every problem."""
     with read_operation(ctx, "patient.import") as op:
         op.detail = "preview"
         return _view(op, sources, mapping, dates)
@@ -55,7 +55,7 @@ def preview_import(
 def import_patients(
     ctx: Context, sources: Sequence[Source], mapping: Mapping | None = None, dates: DateOrder | None = None
 ) -> ImportView:
-    """Stores what is new, and queues its assessment. The files are checked before the write lock is taken."""
+    """Store what is new, and queue its assessment. The files are checked before the write lock is taken."""
     with read_operation(ctx, "patient.import") as op:
         op.detail = "check"
         seen = _newest_rows(op.session)
@@ -73,7 +73,7 @@ def import_patients(
 
 
 def import_progress(ctx: Context) -> JobView | None:
-    """The assessing that followed this user's latest import."""
+    """Return the assessing job that followed this user's latest import."""
     with read_operation(ctx, "patient.import") as op:
         op.detail = "progress"
         own = select(Job).where(Job.kind == KIND, Job.user_id == op.user.id)
@@ -107,7 +107,7 @@ def _newest_rows(session: Session) -> tuple[int, int]:
 
 
 def _check_unchanged(session: Session, view: ImportView, seen: tuple[int, int]) -> None:
-    """Nobody, such as the first of two clicks, may have added the same patient or visit since the check."""
+    """Refuse if anyone, such as the first of two clicks, added the same patient or visit since the check."""
     numbers = set(session.exec(select(Patient.number_key).where(Patient.id > seen[0])))
     days = set(
         map(tuple, session.exec(select(Visit.patient_id, col(Visit.visit_date)).where(Visit.id > seen[1])))
@@ -120,7 +120,7 @@ def _check_unchanged(session: Session, view: ImportView, seen: tuple[int, int]) 
 
 
 def _register(session: Session, patients: list[Addition]) -> list[int]:
-    """Each patient's id, in order."""
+    """Register the patients who are new, and return every patient's id, in order."""
     new = {
         match_key(patient.details.number): patient.details for patient in patients if not patient.patient_id
     }
@@ -134,14 +134,15 @@ def _register(session: Session, patients: list[Addition]) -> list[int]:
 
 
 def _add_visits(op: Operation, patients: list[tuple[int, Addition]]) -> None:
-    """In bulk, since row by row the clinic would wait for minutes."""
+    """Insert the visits in bulk, since row by row the clinic would wait for minutes."""
     listed = {(id_, visit.day): visit for id_, patient in patients for visit in patient.visits}
     before = _newest_rows(op.session)[1]
     _insert(op.session, Visit, [{"patient_id": id_, "visit_date": day} for id_, day in listed])
     added = select(Visit.id, Visit.patient_id, col(Visit.visit_date)).where(Visit.id > before)
     revisions, values, opinions = [], [], []
     for visit_id, patient_id, day in op.session.exec(added).all():
-        visit, which = listed[patient_id, day], {"visit_id": visit_id, "revision": 1}
+        visit = listed[patient_id, day]
+        which = {"visit_id": visit_id, "revision": 1}
         revisions.append({**which, "visit_date": day, "note": NOTE, "reason": "", "user_id": op.user.id})
         values += [{**which, "measure": key, "value": value} for key, value in visit.values.items()]
         if visit.diagnosis:

@@ -29,8 +29,9 @@ _DATE = re.compile(r"\b(?:(\d{4})-(\d\d?)-(\d\d?)|(\d\d?)[./-](\d\d?)[./-](\d{4}
 
 
 def search_patients(ctx: Context, query: str) -> list[PatientView]:
-    """Up to SHOWN patients, each word of the query starting a name or the number, or being the birth date.
+    """Find up to SHOWN patients.
 
+    Each word of the query must start a name or the number, or be the birth date.
     An empty query lists the latest registered.
     """
     with read_operation(ctx, "patient.search") as op:
@@ -45,7 +46,7 @@ def search_patients(ctx: Context, query: str) -> list[PatientView]:
 
 
 def find_duplicates(ctx: Context, details: PatientDetails) -> list[PatientView]:
-    """Registered patients who may be this person."""
+    """Find the registered patients who may be this person."""
     with read_operation(ctx, "patient.search") as op:
         refuse(details.problems())
         rows = _likely_duplicates(op.session, details)
@@ -54,7 +55,7 @@ def find_duplicates(ctx: Context, details: PatientDetails) -> list[PatientView]:
 
 
 def register_patient(ctx: Context, details: PatientDetails) -> int:
-    """Registering the same details twice gives the same patient."""
+    """Add a patient and return their id. Registering the same details twice gives the same patient."""
     with write_operation(ctx, "patient.register") as op:
         refuse(details.problems())
         patient = patient_by_number(op.session, details.number)
@@ -68,9 +69,10 @@ def register_patient(ctx: Context, details: PatientDetails) -> int:
 def update_patient(
     ctx: Context, patient_id: int, revision: int, details: PatientDetails, reason: str
 ) -> None:
-    """Keeps the earlier details, and reassesses where age, sex or education changed."""
+    """Change a patient's details, keeping the earlier ones. A new age, sex or education reassesses."""
     with write_operation(ctx, "patient.update") as op:
-        patient, details = open_patient(op, patient_id), _tidy(details)
+        patient = open_patient(op, patient_id)
+        details = _tidy(details)
         before = details_of(patient)
         if before == details:
             return
@@ -99,7 +101,7 @@ def _add_patient(session: Session, details: PatientDetails) -> Patient:
 
 
 def _likely_duplicates(session: Session, details: PatientDetails) -> list[Patient]:
-    """The same number, the same name, or the same birth date with a like name."""
+    """Find patients with the same number, the same name, or the same birth date with a like name."""
     born = session.exec(select(Patient).where(Patient.birth_date == details.birth_date))
     named = _matching(session, details.name)
     candidates = [
@@ -120,7 +122,7 @@ def _words(text: str) -> list[str]:
 
 
 def _matching(session: Session, query: str) -> list[Patient]:
-    """Scans the index for the most telling word, and checks the other words on each patient found."""
+    """Scan the index for the most telling word, and check the other words on each patient found."""
     dates = [_birth_dates(match) for match in _DATE.finditer(query)]
     words = sorted(([word] for word in _words(_DATE.sub(" ", query))), key=lambda word: -len(word[0]))
     if not (wanted := [*dates, *words][:6]):
@@ -138,10 +140,11 @@ def _matching(session: Session, query: str) -> list[Patient]:
 
 
 def _birth_dates(match: re.Match[str]) -> list[str]:
-    """Both readings of a date such as 03/04/1950."""
+    """Return a typed date in ISO form: both ways round for one such as 03/04/1950."""
     if match[1]:
         return [f"{match[1]}-{match[2]:0>2}-{match[3]:0>2}"]
-    return [f"{match[6]}-{match[a]:0>2}-{match[b]:0>2}" for a, b in ((5, 4), (4, 5))]
+    first, second, year = match[4], match[5], match[6]
+    return [f"{year}-{second:0>2}-{first:0>2}", f"{year}-{first:0>2}-{second:0>2}"]
 
 
 def _starts(table: type[PatientTerm], spellings: list[str]) -> ColumnElement[bool]:

@@ -44,7 +44,7 @@ def record_visit(ctx: Context, patient_id: int, entry: VisitEntry) -> int:
 
 
 def correct_visit(ctx: Context, visit_id: int, revision: int, entry: VisitEntry, reason: str) -> None:
-    """`revision` is the one that the clinician was looking at. It is kept, with the reason."""
+    """Store a new revision and reassess. `revision` is the one that was on screen, and is kept."""
     with write_operation(ctx, "visit.correct") as op:
         patient, visit = open_visit(op, visit_id)
         values = checked_values(entry, details_of(patient), catalogue_in(op.session))
@@ -60,11 +60,12 @@ def correct_visit(ctx: Context, visit_id: int, revision: int, entry: VisitEntry,
 
 
 def void_visit(ctx: Context, visit_id: int, revision: int, reason: str) -> None:
-    """The visit stays in the record, and counts for nothing."""
+    """Mark a visit as counting for nothing. It stays in the record."""
     with write_operation(ctx, "visit.void") as op:
         patient, visit = open_visit(op, visit_id)
         _check_editable(visit, revision, reason)
-        note, values = _note(op.session, visit), values_of(op.session, visit)
+        note = _note(op.session, visit)
+        values = values_of(op.session, visit)
         visit.voided, visit.revision = True, revision + 1
         add_revision(op, visit, note, values, reason)
         _follow_up(op, patient, visit.visit_date)
@@ -72,14 +73,14 @@ def void_visit(ctx: Context, visit_id: int, revision: int, reason: str) -> None:
 
 
 def record_opinion(ctx: Context, visit_id: int, replaces: int | None, entry: OpinionEntry) -> None:
-    """`replaces` is the opinion that the clinician was looking at, if there was one. It is kept."""
+    """Store a diagnosis and plan. `replaces` is the opinion that was on screen, if any, and is kept."""
     with write_operation(ctx, "opinion.record") as op:
         patient, visit = open_visit(op, visit_id)
         refuse(entry.problems(visit.visit_date))
         standing = latest_opinion(op.session, visit.id)
         if standing and opinion_entry(standing) == entry:
             return
-        if visit.voided or (standing and standing.id) != replaces:
+        if visit.voided or (standing.id if standing else None) != replaces:
             raise Conflict(_CHANGED)
         seen = latest_assessment(op.session, visit.id)
         seen_id = seen.id if seen else None
@@ -103,5 +104,6 @@ def _note(session: Session, visit: Visit) -> str:
 
 
 def _holds(session: Session, visit: Visit, entry: VisitEntry, values: Mapping[str, float]) -> bool:
+    """Whether the visit already has exactly this date, note and values."""
     stored = (visit.visit_date, _note(session, visit), values_of(session, visit))
     return stored == (entry.visit_date, entry.note, values)

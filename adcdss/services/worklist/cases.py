@@ -31,7 +31,7 @@ _OPEN = col(Case.closed_at).is_(None)
 
 
 def list_cases(ctx: Context, wanted: CaseFilter, page: int = 1) -> Worklist:
-    """Open cases come most urgent first, and closed ones latest first."""
+    """Return one page of the worklist: open cases most urgent first, or closed ones latest first."""
     with read_operation(ctx, "case.read") as op:
         session = op.session
         everything = _count(session, _OPEN)
@@ -42,17 +42,19 @@ def list_cases(ctx: Context, wanted: CaseFilter, page: int = 1) -> Worklist:
 
 
 def list_own_cases(ctx: Context, page: int = 1) -> tuple[list[tuple[CaseView, list[HistoryLine]]], int]:
-    """One page of the caller's open cases, each with its history, and the number of pages."""
+    """Return one page of the caller's open cases, each with its history, and the number of pages."""
     with read_operation(ctx, "case.read_own") as op:
-        wanted, names = CaseFilter(owner_id=op.user.id), user_names(op.session)
+        wanted = CaseFilter(owner_id=op.user.id)
+        names = user_names(op.session)
         cases, pages = _page_of(op, wanted, _count(op.session, *_conditions(wanted)), page)
         return [(case, _history(op.session, case.id, names)) for case in cases], pages
 
 
 def read_case(ctx: Context, case_id: int) -> tuple[CaseView, list[HistoryLine], dict[int, str]]:
-    """The case, its history, and who may own it."""
+    """Return the case, its history, and who may own it."""
     with read_operation(ctx, "case.read") as op:
-        case, names = op.get(Case, case_id), user_names(op.session)
+        case = op.get(Case, case_id)
+        names = user_names(op.session)
         op.patients.add(case.patient_id)
         op.detail = f"case {case.id}"
         view = case_views(op.session, [(case, op.get(Patient, case.patient_id))], names)[0]
@@ -60,7 +62,10 @@ def read_case(ctx: Context, case_id: int) -> tuple[CaseView, list[HistoryLine], 
 
 
 def work_case(ctx: Context, case_id: int, revision: int, step: CaseStep) -> None:
-    """`revision` is the one on screen, so that nobody closes a case on a reason that they have not seen."""
+    """Take a step on a case.
+
+    `revision` is the one on screen, so that nobody closes a case on a reason that they have not seen.
+    """
     with write_operation(ctx, "case.work") as op:
         case = op.get(Case, case_id)
         op.patients.add(case.patient_id)

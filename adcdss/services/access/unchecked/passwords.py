@@ -24,7 +24,7 @@ _UNMISTAKABLE = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def password_problems(password: str, *names: str) -> Iterator[Problem]:
-    """Length, and a blocklist of common passwords, patterns and words of `names`. No composition rule."""
+    """Check the length, and against common passwords, patterns and `names`. There is no composition rule."""
     words = re.findall(r"[^\W_]{3,}", _normal(" ".join([*names, *CONTEXT_WORDS])).casefold())
     yield from text_problems("The password", password, LONGEST_PASSWORD)
     if len(password) < SHORTEST_PASSWORD:
@@ -65,7 +65,7 @@ def hash_password(password: str) -> str:
 
 
 def password_matches(password: str, stored: str | None) -> bool:
-    """With nothing stored it takes as long, so that timing does not tell which users exist."""
+    """Check a password against its hash. With none it takes as long, so timing does not tell who exists."""
     if any(text_problems("The password", password, LONGEST_PASSWORD)):
         return False
     with _AT_ONCE:

@@ -26,7 +26,10 @@ class Limit:
 
 
 def sign_in_limits(username: str, address: str) -> list[Limit]:
-    """One address must wait longer than the account remembers, so it cannot lock the owner out elsewhere."""
+    """Return the limits on a sign-in: by account and address together, by account, and by address.
+
+    One address must wait longer than the account remembers, so it cannot lock the owner out elsewhere.
+    """
     return [
         Limit(f"{_account(username)} from {address}", 5, _DAY),
         Limit(_account(username), 20, timedelta(minutes=10)),
@@ -35,12 +38,12 @@ def sign_in_limits(username: str, address: str) -> list[Limit]:
 
 
 def session_limits(username: str) -> list[Limit]:
-    """For a code or the present password. Signing in again does not renew this allowance."""
+    """Return the limit on giving a code or the present password. Signing in again does not renew it."""
     return [Limit(f"{_account(username)} in session", 5, _DAY)]
 
 
 def minutes_to_wait(session: Session, limits: Sequence[Limit]) -> int:
-    """Zero if this attempt may go ahead, in which case it is counted."""
+    """Return the wait before another attempt. If it is zero, this attempt is counted and may go ahead."""
     session.exec(delete(Throttle).where(col(Throttle.last_at) < now() - _DAY))
     rows = [_count(session, limit) for limit in limits]
     wait = max(_wait(row, limit.free) for row, limit in zip(rows, limits, strict=True))
@@ -53,7 +56,7 @@ def minutes_to_wait(session: Session, limits: Sequence[Limit]) -> int:
 
 
 def forgive(session: Session, limits: Sequence[Limit]) -> None:
-    """After a right answer, the attempts counted under the first limit were slips: take them off each."""
+    """Take the attempts under the first limit off every limit: after a right answer, they were slips."""
     rows = [_count(session, limit) for limit in limits]
     slips = rows[0].attempts
     for row in rows:

@@ -22,7 +22,7 @@ _ASIDE = ".adcdss-unfinished-"
 
 
 def write_backup(engine: Engine, file: Path) -> None:
-    """The file appears only when it is whole."""
+    """Write the database to a new file, which appears only when it is whole."""
     if os.path.lexists(file):
         raise Conflict(f"{file} exists, and a backup never overwrites. Give a new name.")
     with TemporaryDirectory(prefix=_ASIDE, dir=file.parent) as aside:
@@ -40,7 +40,7 @@ def write_backup(engine: Engine, file: Path) -> None:
 
 @contextmanager
 def opened_backup(file: Path, scratch: Path) -> Iterator[Engine]:
-    """A checked copy of the backup's database, at this release's revision. It lies in `scratch` meanwhile."""
+    """Yield a checked copy of the backup's database, at this release's revision and kept in `scratch`."""
     with TemporaryDirectory(prefix=_ASIDE, dir=scratch) as aside:
         plain = Path(aside, "plain")
         engine = connect(sqlite_url(plain))
@@ -57,7 +57,7 @@ def opened_backup(file: Path, scratch: Path) -> Iterator[Engine]:
 
 
 def _unpack(file: Path, plain: Path, engine: Engine) -> str | None:
-    """The backup's revision, if it is sound."""
+    """Unzip a backup and return its revision, or None if it is not sound."""
     try:
         with gzip.open(file) as source, plain.open("wb") as target:
             shutil.copyfileobj(source, target)

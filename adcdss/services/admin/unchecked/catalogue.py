@@ -21,9 +21,10 @@ def with_own(definitions: Iterable[object]) -> Catalogue:
 
 
 def add_measures(session: Session, measures: Iterable[Measure]) -> None:
-    """A key keeps its meaning for ever, since patients' values and models refer to it."""
-    known, measures = catalogue_in(session), list(measures)
-    known.extended(measures)
+    """Store the measures that are new. A key keeps its meaning for ever, as values and models refer to it."""
+    measures = list(measures)
+    known = catalogue_in(session)
+    known.extended(measures)  # refuses a measure that is not valid
     refuse(
         Problem("this site already has a measure with this key and another meaning", column=measure.key)
         for measure in measures

@@ -23,7 +23,7 @@ NOT_OPTED_OUT = ~col(Patient.opted_out)
 
 
 def confirmed_part(session: Session) -> Part:
-    """Every standing visit of the patients who have a confirmed one, since the others are their history.
+    """Gather every standing visit of the patients who have a confirmed one: the others are their history.
 
     It holds no date, and ages count from a whole year, so that no birth date can be worked back.
     """
@@ -35,13 +35,20 @@ def confirmed_part(session: Session) -> Part:
 
 
 def clinic_part(session: Session, whom: ColumnElement[bool]) -> Part:
-    """The standing visits of the patients who match, indexed by visit id."""
-    clinic, catalogue = load_setting(session, Clinic), catalogue_in(session)
+    """Gather the standing visits of the patients who match, indexed by visit id."""
+    clinic = load_setting(session, Clinic)
+    catalogue = catalogue_in(session)
     rows = visit_rows(session, catalogue, whom)
-    blank = {"person_id": "", "visit_date": "2000-01-01", "years": 0, "age": 0}
-    visits = visit_table([*rows.values()] or [blank]).iloc[: len(rows)].set_axis(pd.Index(list(rows)))
-    name = f"{clinic.name}'s patients to {day(date.today())}" + " (synthetic)" * clinic.demo
-    cohort = Cohort(visits.assign(synthetic=1.0) if clinic.demo else visits, catalogue, name)
+    if rows:
+        visits = visit_table(list(rows.values()))
+    else:  # an empty table still needs its columns and their types
+        visits = visit_table([{"person_id": "", "visit_date": "2000-01-01", "years": 0, "age": 0}]).iloc[:0]
+    visits = visits.set_axis(pd.Index(list(rows)))
+    name = f"{clinic.name}'s patients to {day(date.today())}"
+    if clinic.demo:
+        visits = visits.assign(synthetic=1.0)
+        name += " (synthetic)"
+    cohort = Cohort(visits, catalogue, name)
     numbers = {
         str(id_): number for id_, number in session.exec(select(Patient.id, Patient.number).where(whom))
     }
@@ -49,7 +56,7 @@ def clinic_part(session: Session, whom: ColumnElement[bool]) -> Part:
 
 
 def confirmations(since: datetime | None = None) -> Subquery:
-    """The visit and the patient of each standing rating and diagnosis, or of those that are new `since`."""
+    """Select the visit and patient of each standing rating and diagnosis, or of those new `since`."""
     which: list[Any] = [col(Visit.id).label("visit_id"), Visit.patient_id]
     standing = NOT_OPTED_OUT, ~col(Visit.voided)
     visits = select(*which).select_from(Visit).join(Patient).where(*standing).correlate(None)
@@ -65,7 +72,7 @@ def confirmations(since: datetime | None = None) -> Subquery:
 
 
 def _rated_by(moment: datetime) -> ColumnElement[bool]:
-    """A corrected note or test score repeats the rating, and is no new outcome."""
+    """Whether the visit had this rating by then. Correcting a note or a test score repeats the rating."""
     then = aliased(VisitValue)
     revision = (col(VisitRevision.visit_id) == then.visit_id) & (col(VisitRevision.revision) == then.revision)
     same = then.visit_id == Visit.id, then.measure == VisitValue.measure, then.value == VisitValue.value
@@ -74,7 +81,7 @@ def _rated_by(moment: datetime) -> ColumnElement[bool]:
 
 
 def _diagnosed_by(moment: datetime) -> ColumnElement[bool]:
-    """A new plan or review date repeats the diagnosis."""
+    """Whether the visit had this diagnosis by then. A new plan or review date repeats the diagnosis."""
     then = aliased(Opinion)
     same = then.visit_id == Opinion.visit_id, then.diagnosis == Opinion.diagnosis
     return select(then.id).where(*same, then.at <= moment).correlate(Opinion).exists()

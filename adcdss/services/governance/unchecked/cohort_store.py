@@ -17,7 +17,7 @@ from db.learning import Blob, StoredCohort
 def cohort_rows(
     cohort: Cohort, care_setting: str, csf_assay: str | None, provenance: dict[str, Any], user_id: int
 ) -> tuple[StoredCohort, Blob]:
-    """The rows to store, not yet added. This is the slow part: call it before taking the write lock."""
+    """Build the rows to store. This is the slow part: call it before taking the write lock."""
     blob = blob_of(cohort.visits.to_parquet(index=False, compression="zstd"))
     row = StoredCohort(
         name=cohort.name,

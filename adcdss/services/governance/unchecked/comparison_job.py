@@ -1,6 +1,7 @@
 """The work of a comparison job: two versions on people that neither trained on."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 from sqlmodel import Session, col, select
@@ -29,26 +30,37 @@ NONE_UNSEEN = (
 OTHER_OUTCOMES = "They predict on different scales, or over different numbers of years."
 
 
+@dataclass(frozen=True)
+class _Evidence:
+    candidate: Card
+    live: Card
+    #: The people behind both cards; 0 where each card is its version's own.
+    unseen: int
+    remarks: list[str]
+
+
 def run_comparison_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
-    ids = candidate_id, live_id = job.request["candidate"], job.request["live"]
     with store.read_transaction() as session:
         progress(0, "Finding people that neither trained on")
-        rows, bases = (
-            [session.get_one(ModelVersion, id_) for id_ in ids],
-            [basis_of(store, session, id_) for id_ in ids],
-        )
-        models, unseen = (
-            [load_model(store, session, id_) for id_ in ids],
-            _unseen(session, {row.cohort_id for row in rows}),
-        )
+        candidate = session.get_one(ModelVersion, job.request["candidate"])
+        live = session.get_one(ModelVersion, job.request["live"])
+        bases = [basis_of(store, session, row.id) for row in (candidate, live)]
+        models = [load_model(store, session, row.id) for row in (candidate, live)]
+        unseen = _unseen(session, {candidate.cohort_id, live.cohort_id})
         progress(0.4, "Trying both versions")
-        judged = (_tried(models, bases, parts) for parts in _fair_groups(unseen, bases))
-        own = [from_plain(Card, row.card) for row in rows], 0, [NONE_UNSEEN]
-        cards, people, remarks = next(filter(None, judged), own)
+        for parts in _fair_groups(unseen, bases):
+            if evidence := _try_both(models, bases, parts):
+                break
+        else:
+            own_cards = from_plain(Card, candidate.card), from_plain(Card, live.card)
+            evidence = _Evidence(*own_cards, unseen=0, remarks=[NONE_UNSEEN])
         progress(0.8, "Counting the flags that would change")
-        flags = flag_change(store, session, rows[0].method, candidate_id, live_id)
-    remarks = remarks + [OTHER_OUTCOMES] * (not same_outcomes(*cards))
-    comparison = Comparison(candidate_id, live_id, people, *paired_figures(*cards), flags, remarks)
+        flags = flag_change(store, session, candidate.method, candidate.id, live.id)
+    remarks = list(evidence.remarks)
+    if not same_outcomes(evidence.candidate, evidence.live):
+        remarks.append(OTHER_OUTCOMES)
+    figures, headline = paired_figures(evidence.candidate, evidence.live)
+    comparison = Comparison(candidate.id, live.id, evidence.unseen, figures, headline, flags, remarks)
 
     def finish(_: Session, job: Job) -> str:
         job.result = to_plain(comparison)
@@ -61,7 +73,8 @@ def _unseen(session: Session, trained_on: set[int]) -> list[Part]:
     stored = session.exec(select(StoredCohort).order_by(col(StoredCohort.id)))
     uploads = uploaded_parts(session, [row for row in stored if not is_assembled(row.provenance)])
     parts = [confirmed_part(session), *uploads]
-    for seen in (TrainingPeople(session, cohort_id) for cohort_id in trained_on):
+    for cohort_id in trained_on:
+        seen = TrainingPeople(session, cohort_id)
         parts = [part.without(seen.among(part)) for part in parts if part.cohort.people]
     return [_sampled(part) for part in parts if part.cohort.people]
 
@@ -72,17 +85,18 @@ def _sampled(part: Part) -> Part:
 
 
 def _fair_groups(parts: list[Part], bases: Sequence[Basis]) -> Iterator[list[Part]]:
-    """Real people first. Synthetic ones judge only between two synthetic versions."""
-    for synthetic in sorted({False, all(basis.synthetic for basis in bases)}):
-        group = once_each([part for part in parts if part.cohort.synthetic == synthetic], doubtful=True)
+    """Yield the real people, and then the synthetic ones if both versions are synthetic."""
+    groups = [[part for part in parts if not part.cohort.synthetic]]
+    if all(basis.synthetic for basis in bases):
+        groups.append([part for part in parts if part.cohort.synthetic])
+    for pooled in groups:
+        group = once_each(pooled, doubtful=True)
         if group := [part for part in group if part.cohort.people]:
             yield group
 
 
-def _tried(
-    models: Sequence[Model], bases: Sequence[Basis], parts: list[Part]
-) -> tuple[list[Card], int, list[str]] | None:
-    """Both cards from the same visits, how many people those are, and what to say of them."""
+def _try_both(models: Sequence[Model], bases: Sequence[Basis], parts: list[Part]) -> _Evidence | None:
+    """Validate both versions on the same visits, or return None if those are too few to compare them."""
     cohorts = [
         joined(parts, [p for p in parts if same_assay(p.csf_assay, basis.csf_assay)]) for basis in bases
     ]
@@ -100,14 +114,15 @@ def _tried(
             f"Only the live version can answer for {(live & ~candidate).sum():,} visits, and only the "
             f"candidate for {(candidate & ~live).sum():,}. Those are left out of the figures."
         )
-    return cards, min(card.people for card in cards), remarks
+    return _Evidence(cards[0], cards[1], min(card.people for card in cards), remarks)
 
 
 def _answers(model: Model, cohort: Cohort) -> pd.Series:
+    """Whether the model gives a score, for each visit."""
     return model.score(cohort.visits)[list(model.columns)].notna().any(axis=1)
 
 
 def _untested(cohort: Cohort, rows: pd.Series) -> Cohort:
-    """These visits lose their tests and keep their diagnoses, which are earlier visits' outcomes."""
+    """Blank the tests of these visits. They keep their diagnoses, which are earlier visits' outcomes."""
     tests = [key for key, measure in cohort.catalogue.items() if measure.is_test and key in cohort.visits]
     return cohort.with_visits(cohort.visits.assign(**{key: cohort.visits[key].mask(rows) for key in tests}))

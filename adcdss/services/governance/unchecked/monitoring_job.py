@@ -37,13 +37,15 @@ _QUARTERS = 8
 def run_monitoring_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
     with store.read_transaction() as session:
         progress(0, "Reading the clinic's visits")
-        live, clinic = live_versions(session), clinic_part(session, NOT_OPTED_OUT)
+        live = live_versions(session)
+        clinic = clinic_part(session, NOT_OPTED_OUT)
         visits = clinic.cohort.visits
         recent = visits[visits["visit_date"] >= pd.Timestamp(date.today() - timedelta(days=RECENT_DAYS))]
         progress(0.4, "Setting recent patients beside the cohorts")
         drifts = list(_drifts(store, session, live, recent))
         progress(0.6, "Setting predictions beside outcomes")
-        performance, answers = list(_performance(session, clinic)), _answers(session)
+        performance = list(_performance(session, clinic))
+        answers = _answers(session)
         synthetic = [basis_of(store, session, version_id).synthetic for version_id in live.values()]
         report = Monitoring(
             versions=live,
@@ -66,7 +68,8 @@ def _drifts(
     store: Store, session: Session, live: Mapping[str, int], recent: pd.DataFrame
 ) -> Iterator[CohortDrift]:
     by_cohort: dict[int, list[ModelVersion]] = {}
-    for version in (session.get_one(ModelVersion, version_id) for version_id in live.values()):
+    for version_id in live.values():
+        version = session.get_one(ModelVersion, version_id)
         by_cohort.setdefault(version.cohort_id, []).append(version)
     for cohort_id, versions in by_cohort.items():
         reference = load_cohort(session, session.get_one(StoredCohort, cohort_id))

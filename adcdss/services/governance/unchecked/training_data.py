@@ -27,9 +27,10 @@ def is_assembled(provenance: Mapping[str, Any]) -> bool:
 
 
 def assemble(session: Session, job: Job) -> tuple[Cohort, StoredCohort, Blob | None]:
-    """The job's cohort and its row. With a blob, the two are new and still to be stored."""
+    """Gather a job's cohort and its row. If a blob comes too, the row and the blob are still to be stored."""
     rows = [session.get_one(StoredCohort, cohort_id) for cohort_id in job.request["cohorts"]]
-    parts, own = uploaded_parts(session, rows), job.request.get("own_visits", False)
+    parts = uploaded_parts(session, rows)
+    own = job.request.get("own_visits", False)
     opted_out = sum(row.people for row in rows) - sum(part.cohort.people for part in parts)
     if len(rows) == 1 and not own and not opted_out:
         return parts[0].cohort, rows[0], None
@@ -38,20 +39,25 @@ def assemble(session: Session, job: Job) -> tuple[Cohort, StoredCohort, Blob | N
         if not parts[0].cohort.people:
             raise InvalidInput("No visit of this clinic has a CDR or a diagnosis yet.")
     pooled = pool(parts, load_setting(session, Clinic).csf_assay)
-    left_out = f"People left out, as their ids are record numbers of patients who opted out: {opted_out:,}."
-    remarks = pooled.remarks + [left_out] * bool(opted_out)
+    remarks = list(pooled.remarks)
+    if opted_out:
+        remarks.append(
+            f"People left out, as their ids are record numbers of patients who opted out: {opted_out:,}."
+        )
     provenance = {
         _SOURCES: [part.prefix for part in parts],
         "layout": "Assembled for a training",
         "remarks": remarks,
     }
-    return pooled.cohort, *cohort_rows(
-        pooled.cohort, pooled.care_setting, pooled.csf_assay, provenance, job.user_id
-    )
+    row, blob = cohort_rows(pooled.cohort, pooled.care_setting, pooled.csf_assay, provenance, job.user_id)
+    return pooled.cohort, row, blob
 
 
 def uploaded_parts(session: Session, rows: Sequence[StoredCohort]) -> list[Part]:
-    """A cohort may be the clinic's own spreadsheet, so an opt-out reaches whoever has that record number."""
+    """Load cohorts without anyone whose id is the record number of a patient who opted out.
+
+    A cohort may be the clinic's own spreadsheet.
+    """
     refusing = set(map(_loosely, session.exec(select(Patient.number).where(col(Patient.opted_out)))))
     parts = [Part(str(row.id), load_cohort(session, row), row.care_setting, row.csf_assay) for row in rows]
     if not refusing:
@@ -75,7 +81,7 @@ class TrainingPeople:
             self._numbers = {str(patient_id): number for patient_id, number in numbers}
 
     def among(self, part: Part) -> set[str]:
-        """This part's people who may have been trained on, under their id there or under another."""
+        """Find this part's people who may have been trained on, under their id there or under another."""
         seen: set[str] = set()
         for prefix, visits in self._sources.items():
             if prefix == part.prefix:
@@ -87,18 +93,22 @@ class TrainingPeople:
 
 
 def _loosely(number: str) -> str:
-    """A spreadsheet drops a record number's leading zeros."""
+    """Return a record number's match key without its leading zeros, which a spreadsheet drops."""
     return match_key(number).lstrip("0")
 
 
 def _split(visits: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield each source of an assembled cohort, whose ids read `source:id`, with its own ids back."""
     ids = visits["person_id"].str.partition(":")
     for prefix, source in visits.assign(person_id=ids[2]).groupby(ids[0]):
         yield str(prefix), source
 
 
 def uploaded_cohort(op: Operation, cohort_id: int) -> StoredCohort:
-    """An old snapshot may hold someone who has since opted out, or a rating that was since corrected."""
+    """Fetch a cohort to train on, refusing an earlier training's snapshot.
+
+    That may hold someone who has since opted out, or a rating that was since corrected.
+    """
     row = op.get(StoredCohort, cohort_id)
     if is_assembled(row.provenance):
         raise InvalidInput(f"{row.name} is the record of an earlier training. Choose its sources instead.")

@@ -29,11 +29,13 @@ Trained = tuple[dict[str, Any], Blob]
 
 
 def run_training_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
-    """A version of each method that the cohort supports. None is live until an admin activates it."""
+    """Train a version of each method that the cohort supports. None is live until an admin activates it."""
     progress(0, "Gathering the visits")
     with store.read_transaction() as session:
         cohort, row, snapshot = assemble(session, job)
-    recipes, trained, skipped = from_plain(dict[str, Recipe], job.request["recipes"]), {}, []
+    recipes = from_plain(dict[str, Recipe], job.request["recipes"])
+    trained: dict[str, Trained] = {}
+    skipped = []
     for number, (method, recipe) in enumerate(recipes.items()):
         try:
             trained[method] = _train(
@@ -90,7 +92,7 @@ def _keep_cohort(session: Session, row: StoredCohort, blob: Blob) -> None:
 
 
 def _keep_versions(session: Session, job: Job, cohort: StoredCohort, trained: dict[str, Trained]) -> None:
-    """One that would replace a live version is queued for its comparison."""
+    """Store the versions, and queue a comparison for each that would replace a live one."""
     live = live_versions(session)
     for method, (columns, blob) in trained.items():
         keep_blob(session, blob)

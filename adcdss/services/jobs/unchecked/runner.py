@@ -34,7 +34,7 @@ _REPORT_SECONDS = 0.3
 
 
 def run_job(store: Store, job_id: int, watch: Progress = silent) -> None:
-    """A job that fails or is cancelled stores no outcome."""
+    """Do a claimed job's work and store its outcome. One that fails or is cancelled stores none."""
     with store.read_transaction() as session:
         job = session.get_one(Job, job_id)
     try:
@@ -70,7 +70,7 @@ def _still_running(session: Session, job_id: int) -> Job:
 
 
 def _end_with_the_worker(store: Store, job_id: int) -> None:
-    """A killed worker cannot stop its job, which would go on with nobody to cancel it."""
+    """Wait for the worker to die, then fail the job and exit: nobody would be left to cancel it."""
     os.read(sys.stdin.fileno(), 1)
     try:
         fail_job(store, job_id, STOPPED)

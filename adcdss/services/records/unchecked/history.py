@@ -17,7 +17,7 @@ _TEXT = ("person_id", "sex", "diagnosis")
 
 
 def visit_rows(session: Session, catalogue: Catalogue, whom: ColumnElement[bool]) -> dict[int, Row]:
-    """The standing visits of the patients who match, by visit id, in order of person and then time.
+    """Return the standing visits of the patients who match, by visit id, in order of person and then time.
 
     A row holds JSON values and no missing ones. Lasting facts, such as APOE, carry forward.
     """

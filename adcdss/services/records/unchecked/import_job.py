@@ -23,14 +23,20 @@ PAUSE_SECONDS = 0.11
 
 
 def run_assessing_job(store: Store, job: Job, progress: Progress) -> Callable[[Session, Job], str]:
-    """Each turn commits. If the job is stopped, importing the file again queues the patients who are left."""
-    patients, done = job.request["patients"], 0
+    """Assess the job's patients in short turns, each of which commits.
+
+    If the job is stopped, importing the file again queues the patients who are left.
+    """
+    patients = job.request["patients"]
+    done = 0
     warm_models(store)
     while done < len(patients):
-        time.sleep(PAUSE_SECONDS if done else 0)
+        if done:
+            time.sleep(PAUSE_SECONDS)
         progress(done / len(patients), f"Assessed {done:,} of {len(patients):,} patients")
         with store.write_transaction() as session:
-            first, until = done, time.monotonic() + TURN_SECONDS
+            first = done
+            until = time.monotonic() + TURN_SECONDS
             while done == first or (done < len(patients) and time.monotonic() < until):
                 patient = session.get_one(Patient, patients[done])
                 reassess(store, session, patient, date.min)

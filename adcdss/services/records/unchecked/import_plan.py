@@ -52,7 +52,7 @@ class _Stored:
 
 
 def batches(keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    """Few enough for one SQL statement."""
+    """Split keys into lots that are few enough for one SQL statement."""
     return (keys[start : start + _AT_ONCE] for start in range(0, len(keys), _AT_ONCE))
 
 
@@ -99,7 +99,10 @@ def _contradictions(listed: ListedPatient, row: Patient) -> Iterator[str]:
 
 
 def _obstacles(listed: ListedPatient, people: dict[tuple[date, frozenset[str]], str]) -> Iterator[str]:
-    """Why they cannot be registered. A spreadsheet that drops leading zeros would double every patient."""
+    """Say why a listed patient cannot be registered.
+
+    Names and birth dates are matched too, as a spreadsheet that drops leading zeros would double everyone.
+    """
     if lacking := [FACTS[key] for key in ("family_name", "birth_date") if key not in listed.facts]:
         yield f"Patient {listed.number} is not registered, and needs a {' and a '.join(lacking)}."
         return
@@ -112,6 +115,7 @@ def _obstacles(listed: ListedPatient, people: dict[tuple[date, frozenset[str]], 
 
 
 def _add_visit(addition: Addition, visit: ListedVisit, stored: _Stored, catalogue: Catalogue) -> list[str]:
+    """Add the visit to the plan, or count it as skipped, or return why it cannot be imported."""
     if stored.holds(visit):
         addition.skipped += 1
         return []

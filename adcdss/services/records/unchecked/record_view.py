@@ -32,7 +32,8 @@ Names = dict[int | None, str]
 
 
 def record_of(op: Operation, patient: Patient) -> Record:
-    session, names = op.session, user_names(op.session)
+    session = op.session
+    names = user_names(session)
     case = open_case(session, patient.id)
     return Record(
         patient_view(patient),
@@ -98,10 +99,12 @@ def _changes(session: Session, patient: Patient, names: Names) -> Iterator[Detai
 
 
 def _flat(details: dict[str, Any]) -> dict[str, str]:
-    return {
-        key.replace("_", " "): ", ".join(value)
-        if isinstance(value, list)
-        else str("" if value is None else value)
-        for key, value in (details | details["background"]).items()
-        if key != "background"
-    }
+    """Write a patient's stored details, with their background, as text by name."""
+    flat = {}
+    for key, value in (details | details["background"]).items():
+        if key == "background":
+            continue
+        if isinstance(value, list):
+            value = ", ".join(value)
+        flat[key.replace("_", " ")] = "" if value is None else str(value)
+    return flat

@@ -21,7 +21,7 @@ def plan_review(session: Session, patient: Patient) -> None:
 
 
 def _review_due(session: Session, patient: Patient) -> date | None:
-    """The date set last, unless a visit with a result or a diagnosis has met it.
+    """Find the review date set last, unless a visit with a result or a diagnosis has met it.
 
     A visit in the first half of the wait, as for a scan, does not meet it.
     """

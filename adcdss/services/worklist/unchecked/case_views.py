@@ -15,7 +15,7 @@ from db.records import Patient
 def case_views(
     session: Session, rows: Sequence[tuple[Case, Patient]], names: Mapping[int | None, str]
 ) -> list[CaseView]:
-    """Each shows its latest reason of each kind, and every concern that a clinician raised."""
+    """Build each case's view, with its latest reason of each kind and every concern that was raised."""
     reasons: dict[int, dict[str, Reason]] = defaultdict(dict)
     theirs = select(CaseReason).where(col(CaseReason.case_id).in_([case.id for case, _ in rows]))
     for row in session.exec(theirs.where(~col(CaseReason.withdrawn)).order_by(col(CaseReason.id))):

@@ -23,11 +23,15 @@ from db.records import Assessment, Patient
 def flag_visits(
     store: Store, session: Session, patient: Patient, current: Sequence[Assessment], earlier: Sequence[int]
 ) -> None:
-    """The current assessments, latest first, raise reasons. Earlier visits, by id, can only lose theirs."""
+    """Bring a patient's reasons up to date.
+
+    The `current` assessments, latest first, raise reasons. `earlier` visits, by id, can only lose theirs.
+    """
     patient.signals = current[0].signals if current else {}
     if not current:
         return
-    thresholds, change = load_setting(session, Thresholds), reliable_change(store, session)
+    thresholds = load_setting(session, Thresholds)
+    change = reliable_change(store, session)
 
     def found(signals: object) -> list[Reason]:
         today = replace(from_plain(Signals, signals), has_dementia=patient.signals["has_dementia"])
@@ -62,8 +66,10 @@ def set_reasons(
     texts = {reason.kind: reason.text for reason in found}
     for row in known.values():
         if row.case_id == case.id and not row.withdrawn:
-            row.text, row.withdrawn = texts.get(row.kind, row.text), row.kind not in texts
-            if row.withdrawn:
+            if row.kind in texts:
+                row.text = texts[row.kind]
+            else:
+                row.withdrawn = True
                 log_event(session, case, "reason withdrawn", row.text)
     for reason in fresh:
         row = known.get(reason.kind) or CaseReason(
@@ -73,7 +79,8 @@ def set_reasons(
         session.add(row)
         log_event(session, case, "flagged", reason.text, user_id)
         if reason.opens_case:
-            case.urgency, case.due_date = min(case.urgency, reason.urgency), min(case.due_date, _due(reason))
+            case.urgency = min(case.urgency, reason.urgency)
+            case.due_date = min(case.due_date, _due(reason))
     _close_if_groundless(session, case)
     return case
 
@@ -84,7 +91,7 @@ def log_event(session: Session, case: Case, action: str, note: str, user_id: int
 
 
 def flag_overdue_reviews(store: Store, batch: int = 200) -> None:
-    """The job loop calls this regularly. Small batches keep other writers from waiting."""
+    """Flag each review that has become overdue, in small batches so that other writers hardly wait."""
     while True:
         with store.read_transaction() as session:
             cutoff = date.today() - timedelta(days=load_setting(session, Thresholds).review_grace_days)
@@ -125,7 +132,7 @@ def _standing(session: Session, case: Case) -> Sequence[CaseReason]:
 
 
 def _close_if_groundless(session: Session, case: Case) -> None:
-    """A case that someone has begun to work is theirs to close."""
+    """Close a case whose reasons no longer hold, unless someone has begun to work it: it is then theirs."""
     grounds = [Reason(row.kind, row.text) for row in _standing(session, case)]
     worked = select(CaseEvent.id).where(CaseEvent.case_id == case.id, col(CaseEvent.user_id).is_not(None))
     if session.exec(worked).first():
