@@ -21,11 +21,12 @@ from portal.demo.caseload import add_caseload
 from portal.demo.stories import add_stories, work_stories
 
 PEOPLE = 700
-_TRAINING_SHARE = 0.7
+#: Their shares of the progress bar.
+_TRAINING_SHARE, _CASELOAD_SHARE = 0.7, 0.25
 
 
 def open_demo(data_dir: Path, progress: Progress) -> tuple[Store, str]:
-    """The demo's database, filled at its first start, and its users' password."""
+    """Open the demo's database, filling it at its first start. Return it and its users' new password."""
     if not (data_dir / DATABASE_FILE).exists():
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Filled aside, so that an interrupted start leaves no half-made demo.
@@ -44,14 +45,18 @@ def _fill(store: Store, progress: Progress) -> None:
     staff = start_demo_clinic(store)
     _train(staff["admin"], lambda fraction, step: progress(_TRAINING_SHARE * fraction, f"Training. {step}"))
     progress(_TRAINING_SHARE, "Recording and assessing visits")
-    add_caseload(staff["clinician"], lambda f, step: progress(_TRAINING_SHARE + 0.25 * f, step))
+    add_caseload(
+        staff["clinician"],
+        lambda fraction, step: progress(_TRAINING_SHARE + _CASELOAD_SHARE * fraction, step),
+    )
     save_protocol(staff["clinician"], "Ten-minute screen", Request(seconds=600))
     patients = add_stories(staff["clinician"])
     sweep(store)
-    work_stories(staff["coordinator"], patients)
+    work_stories(staff["coordinator"], staff["clinician"], patients)
 
 
 def _train(admin: Context, progress: Progress) -> None:
+    """Upload a synthetic cohort, then train and activate every method."""
     file = Source("synthetic.csv", to_csv(synthesise(PEOPLE, seed=1).visits).encode())
     parsed = cohorts.check_upload(admin, [file])
     cohort_id = cohorts.save_cohort(

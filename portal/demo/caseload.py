@@ -13,7 +13,8 @@ from adcdss.services.core.operation import Context
 from adcdss.services.records.patients import register_patient
 from adcdss.services.records.visits import record_opinion, record_visit
 
-PATIENTS, MOST_VISITS = 22, 3
+PATIENTS = 22
+MOST_VISITS = 3
 _TOTALS = [key for key, measure in CATALOGUE.items() if not measure.parent and key not in NOT_ENTERED]
 
 
@@ -25,17 +26,18 @@ def add_caseload(clinician: Context, progress: Progress) -> None:
 
 
 def _add_patient(clinician: Context, number: int, visits: pd.DataFrame) -> None:
-    last, latest = visits.iloc[-1], date.today() - timedelta(days=7 * number)
-    born = latest - timedelta(days=round(365.25 * last["age"]))
+    """Register a synthetic person, and record their visits so that the last was `number` weeks ago."""
+    last = visits.iloc[-1]
+    last_day = date.today() - timedelta(days=7 * number)
+    born = last_day - timedelta(days=round(365.25 * last["age"]))
     details = PatientDetails(
         f"SYN-{100 + number}", f"Patient {number:02}", "Synthetic", born, last["sex"], last["education_years"]
     )
     patient_id = register_patient(clinician, details)
     for _, visit in visits.iterrows():
-        day = latest - timedelta(days=round(365.25 * (last["years"] - visit["years"])))
-        visit_id = record_visit(
-            clinician, patient_id, VisitEntry(day, visit.reindex(_TOTALS).dropna().to_dict())
-        )
+        day = last_day - timedelta(days=round(365.25 * (last["years"] - visit["years"])))
+        values = visit.reindex(_TOTALS).dropna().to_dict()
+        visit_id = record_visit(clinician, patient_id, VisitEntry(day, values))
         if pd.notna(visit["diagnosis"]):
             opinion = OpinionEntry(visit["diagnosis"], "moderate", next_review=day + timedelta(days=365))
             record_opinion(clinician, visit_id, None, opinion)

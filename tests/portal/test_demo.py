@@ -28,11 +28,13 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def records(demo):
-    clinic = demo[1]
-    found = {
-        name: patients.search_patients(clinic.clinician, f"SYN-{n:03}") for n, name in enumerate(STORIES, 1)
-    }
-    return {name: clinic.record(matches[0].id) for name, matches in found.items()}
+    """Each story's record, by the story's key."""
+    _, clinic = demo
+    found = {}
+    for number, key in enumerate(STORIES, 1):
+        matches = patients.search_patients(clinic.clinician, f"SYN-{number:03}")
+        found[key] = clinic.record(matches[0].id)
+    return found
 
 
 def summary(clinic, record):
@@ -40,7 +42,7 @@ def summary(clinic, record):
 
 
 def test_the_printed_password_signs_in_and_the_saved_letter_is_served(demo, records):
-    server, visit = demo[0], records["Clinician Disagrees"].visits[0]
+    server, visit = demo[0], records["clinician_disagrees"].visits[0]
     account = {"username": "clinician", "password": server.printed(r"(?<=Password: ).+")}
     with visitor(server, headers={"Origin": server.url}) as client:
         client.post("/login", data=account)
@@ -51,25 +53,25 @@ def test_the_printed_password_signs_in_and_the_saved_letter_is_served(demo, reco
 
 def test_each_assessment_tells_its_story(demo, records):
     clinic = demo[1]
-    assert summary(clinic, records["Methods Disagree"]).disagree
-    assert "concerning" in summary(clinic, records["Clinician Disagrees"]).headline
-    assert "concerning" not in summary(clinic, records["Healthy"]).headline
-    assert all(statement.leaning for statement in summary(clinic, records["Decline"]).statements)
-    typo = records["Corrected Typo"].all_visits
+    assert summary(clinic, records["methods_disagree"]).disagree
+    assert "concerning" in summary(clinic, records["clinician_disagrees"]).headline
+    assert "concerning" not in summary(clinic, records["healthy"]).headline
+    assert all(statement.leaning for statement in summary(clinic, records["decline"]).statements)
+    typo = records["corrected_typo"].all_visits
     assert [(visit.voided, len(visit.revisions)) for visit in typo] == [(True, 2), (False, 2)]
-    assert documents.read_letter(clinic.clinician, records["Clinician Disagrees"].visits[0].id).id
+    assert documents.read_letter(clinic.clinician, records["clinician_disagrees"].visits[0].id).id
 
 
 def test_each_case_tells_its_story(demo, records):
-    stories = {"Referral": "severity", "Decline": "decline", "Overdue Review": "review", "Concern": "concern"}
+    stories = {"referral": "severity", "decline": "decline", "overdue_review": "review", "concern": "concern"}
     for name, kind in stories.items():
         assert kind in {reason.kind for reason in records[name].case.reasons}
-    assert (records["Meeting"].case.status, records["Concern"].case.status) == ("escalated", "booked")
-    assert [records[name].case for name in ("Healthy", "Corrected Typo", "Closed Case")] == [None] * 3
+    assert (records["meeting"].case.status, records["concern"].case.status) == ("escalated", "booked")
+    assert [records[name].case for name in ("healthy", "corrected_typo", "closed_case")] == [None] * 3
     closed = cases.list_cases(demo[1].coordinator, CaseFilter("closed")).cases
     assert "Closed Case" in {case.patient.details.family_name for case in closed}
 
 
 def test_the_clinician_owns_a_case(demo, records):
     owned, _ = cases.list_own_cases(demo[1].clinician)
-    assert [case for case, _ in owned] == [records["Concern"].case]
+    assert [case for case, _ in owned] == [records["concern"].case]
