@@ -17,7 +17,7 @@ from portal.session import context, user
 from portal.widgets import done, facts, notice, say
 
 
-class _Fields:
+class _DetailsForm:
     """Draws the fields at once. `details` reads them, and may refuse."""
 
     def __init__(self, draft: Draft, was: PatientDetails | None) -> None:
@@ -64,7 +64,7 @@ def _background_fields(draft: Draft, was: Background, expanded: bool) -> Backgro
 
 def draw_registration() -> None:
     draft = Draft("registration")
-    fields = _Fields(draft, None)
+    fields = _DetailsForm(draft, None)
     anyway = st.session_state.get(draft.key("anyway"))
     if not (st.button("Register", type="primary") or anyway):
         return
@@ -94,7 +94,7 @@ def draw_details(record: Record) -> None:
 
 def _edit(draft: Draft, record: Record) -> None:
     was = draft.begun_from(record.patient)
-    fields = _Fields(draft, was.details)
+    fields = _DetailsForm(draft, was.details)
     reason = st.text_input("Reason for the change", **draft.field("reason"))
     if st.button("Save details", type="primary", key=draft.key("save")):
         with attempt():

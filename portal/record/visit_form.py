@@ -22,7 +22,7 @@ from portal.widgets import done, notice, plain, say
 _USUAL = "Usual tests"
 
 
-class _Fields:
+class _VisitForm:
     """Draws the fields at once. What is saved is what is on screen: nothing typed is ever hidden."""
 
     def __init__(self, draft: Draft, record: Record, was: Revision | None) -> None:
@@ -117,7 +117,7 @@ def _as_typed(was: Revision | None, record: Record) -> Mapping[str, float]:
 def draw_new_visit(record: Record) -> None:
     draft = Draft("visit")
     say("Fill in whichever tests were done, and leave the rest empty.", "quiet")
-    fields = _Fields(draft, record, None)
+    fields = _VisitForm(draft, record, None)
     with st.container(horizontal=True):
         saving = st.button("Save and assess", type="primary", key=draft.key("save"))
         asking = st.button("Suggest the next test")
@@ -136,7 +136,7 @@ def draw_new_visit(record: Record) -> None:
 def draw_correction(record: Record, visit: VisitView) -> None:
     draft = Draft(f"correction-{visit.id}")
     was = draft.begun_from(visit)
-    fields = _Fields(draft, record, was.current)
+    fields = _VisitForm(draft, record, was.current)
     reason = st.text_input("Reason for the correction", **draft.field("reason"))
     if st.button("Save correction", type="primary", key=draft.key("save")):
         with attempt():

@@ -14,7 +14,7 @@ def _portal():
     main()
 
 
-class Tab(AppTest):
+class PageTest(AppTest):
     @property
     def words(self):
         """All that our own widgets show, as plain text."""
@@ -32,7 +32,7 @@ def open_page(caplog):
     def opened(ctx, name, **query):
         session.use_store(ctx.store)
         tab = AppTest.from_function(_portal, default_timeout=60)
-        tab.__class__ = Tab
+        tab.__class__ = PageTest
         tab.user = {session.USER_KEY: ctx.token_hash}
         tab.run().switch_page(str(script(name)))
         tab.query_params.update({key: str(value) for key, value in query.items()})

@@ -17,7 +17,7 @@ DEFAULT_DETECTOR = "one_sided"
 BAR_BANDS = ("Healthy range", "Outside", "Far outside")
 BAR_EDGES = (0.0, 4.0, 7.0, 10.0)
 
-Point = tuple[float, float]
+Coordinates = tuple[float, float]
 #: Two points: the ends of a line, or opposite corners of a rectangle.
 Span = tuple[float, float, float, float]
 
@@ -33,9 +33,9 @@ class Plane:
     outline: tuple[Span, ...]
     inside: tuple[Span, ...]
     #: A sample of each class of the reference group, by its label.
-    groups: dict[str, tuple[Point, ...]]
+    groups: dict[str, tuple[Coordinates, ...]]
     #: The patient's visits that have both tests, oldest first; the last is this one.
-    visits: tuple[Point, ...]
+    visits: tuple[Coordinates, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contribution:
+class NormedScore:
     """One test beside what a healthy person of the patient's age and education scores."""
 
     label: str
@@ -106,7 +106,7 @@ class BoundaryResult(DetectorResult):
     bar: float
     band: str
     spreads: tuple[Spread, ...]
-    contributions: tuple[Contribution, ...]
+    contributions: tuple[NormedScore, ...]
     #: The modalities of the tests that were used, as keys of MODALITIES.
     modalities: tuple[str, ...]
     #: The reference group in words.

@@ -11,7 +11,7 @@ from adcdss.domain.results.boundary import (
     BAR_EDGES,
     Accuracy,
     BoundaryResult,
-    Contribution,
+    NormedScore,
     Plane,
     Spread,
 )
@@ -122,12 +122,12 @@ def place_on_bar(dtb: float, spreads: dict[int, Spread]) -> tuple[float, int]:
 
 def _contributions(
     features: Features, region: HealthyRegion, now: np.ndarray, person: np.ndarray
-) -> tuple[Contribution, ...]:
+) -> tuple[NormedScore, ...]:
     """Worst first."""
     tests = np.flatnonzero(~np.isnan(now[0]))
     shortfalls, expected = region.norms.shortfalls(now, person)[0], region.norms.expected(person)[0]
     return tuple(
-        Contribution(
+        NormedScore(
             label=features.measures[test].label,
             value=float(now[0, test] * features.signs[test]),
             expected=float(expected[test] * features.signs[test]),
@@ -174,6 +174,6 @@ def about_accuracy(accuracy: Accuracy) -> Iterator[str]:
         yield "This boundary puts far more than one healthy person in ten outside, so do not rely on it."
 
 
-def _hidden_shortfalls(contributions: tuple[Contribution, ...]) -> Iterator[str]:
+def _hidden_shortfalls(contributions: tuple[NormedScore, ...]) -> Iterator[str]:
     if poor := [test.label for test in contributions if test.shortfall >= NOTABLE_SHORTFALL]:
         yield f"Much worse than expected, although the results as a whole are not: {', '.join(poor)}."

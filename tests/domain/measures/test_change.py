@@ -3,7 +3,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.clinic.timeline import Point, Series
+from adcdss.domain.clinic.timeline import Series, SeriesPoint
 from adcdss.domain.measures.change import ReliableChange, estimate_reliable_change
 from adcdss.domain.modelling.cohort import Cohort
 
@@ -28,6 +28,6 @@ def test_too_few_stable_people_give_no_figure():
 
 
 def test_a_series_marks_only_steps_that_reach_the_limit():
-    points = tuple(Point(date(2020 + n, 1, 1), value, "") for n, value in enumerate([28, 26, 23, 27]))
+    points = tuple(SeriesPoint(date(2020 + n, 1, 1), value, "") for n, value in enumerate([28, 26, 23, 27]))
     series = Series("mmse", "MMSE", "lower", points, 1, ReliableChange(3, "a paper"))
     assert series.changes() == [None, None, "decline", "improvement"]

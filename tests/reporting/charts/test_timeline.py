@@ -1,12 +1,12 @@
 from datetime import date, timedelta
 
-from adcdss.domain.clinic.timeline import Point, Series
+from adcdss.domain.clinic.timeline import Series, SeriesPoint
 from adcdss.domain.measures.change import ReliableChange
 from adcdss.reporting.charts.timeline import timeline
 
 
 def labels(scores):
-    points = (Point(date(2020, 1, 1) + timedelta(days=60 * n), s, str(s)) for n, s in enumerate(scores))
+    points = (SeriesPoint(date(2020, 1, 1) + timedelta(days=60 * n), s, str(s)) for n, s in enumerate(scores))
     series = Series("moca", "MoCA", "lower", tuple(points), 8, ReliableChange(4, "a test"))
     return [point["label"] for point in timeline([series], False).data["points"]]
 
