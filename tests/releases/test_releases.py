@@ -1,0 +1,74 @@
+"""What each release stored still opens, and says what it said."""
+
+import pytest
+from sqlmodel import select
+
+from adcdss.domain.errors import Denied
+from adcdss.services.assessment.assessments import read_as_issued
+from adcdss.services.core.audit_chain import first_break
+from adcdss.services.core.sessions import identify
+from db.records import Assessment
+from tests.releases import shown
+from tests.releases.access import KEYHOLDER, with_password
+from tests.releases.compare import differences, lost_lines, plain
+
+
+def test_every_table_of_the_release_has_rows_and_keeps_them(installation):
+    for table, rows in installation.expected["rows"].items():
+        assert installation.rows[table] >= rows > 0, table
+
+
+def test_the_audit_chain_is_whole_and_holds_its_old_end(installation):
+    _, last_hash = installation.expected["audit_end"]
+    assert first_break(installation.store, noted=last_hash) is None
+
+
+@pytest.mark.parametrize(("username", "step"), [(KEYHOLDER, "code"), ("clinician", "enrol")])
+def test_a_password_alone_opens_nothing(installation, username, step):
+    ctx = with_password(installation.store, username)
+    assert identify(ctx.store, ctx.token_hash).pending == step
+    with pytest.raises(Denied):
+        shown.records(ctx)
+
+
+def test_a_disabled_user_stays_out(installation):
+    with pytest.raises(Denied):
+        with_password(installation.store, "leaver")
+
+
+@pytest.mark.parametrize("section", shown.RECORDED)
+def test_it_shows_what_the_release_showed(installation, ctx, section):
+    assert differences(installation.expected[section.__name__], plain(section(ctx))) == {}
+
+
+@pytest.mark.parametrize("section", shown.STORED)
+def test_it_shows_what_the_release_stored(installation, ctx, section):
+    assert differences(installation.stored[section.__name__], plain(section(ctx))) == {}
+
+
+def test_replay_says_what_was_issued(installation, ctx):
+    found = differences(installation.stored["results"], plain(shown.replays(ctx)))
+    assert found == installation.expected["replay_differences"] == {}
+
+
+def test_each_assessments_scores_are_those_of_its_results(ctx, installation):
+    with ctx.store.read_transaction() as session:
+        stored = dict(session.exec(select(Assessment.id, Assessment.signals)).all())
+    for assessment_id, signals in stored.items():
+        scores = {}
+        for result in read_as_issued(ctx, assessment_id).results.values():
+            scores |= result.scores()
+        assert signals["scores"] == scores
+    names = {name for signals in stored.values() for name in signals["scores"]}
+    assert names >= {"severity_low", "severity_scale", "dtb", "dsi_diagnosis", "dsi_progression", "risk_5y"}
+
+
+def test_a_confounder_noted_later_is_no_part_of_what_was_issued(ctx, installation):
+    noted_later, noted_before = (" ".join(read_as_issued(ctx, key).cautions) for key in (11, 17))
+    assert "hearing" not in noted_later and "hearing" in noted_before
+
+
+def test_documents_keep_every_line(installation, ctx):
+    documents = shown.documents(ctx)
+    for name, lines in installation.expected["documents"].items():
+        assert lost_lines(lines, documents[name]) == [], name
