@@ -13,7 +13,7 @@ from adcdss.domain.modelling.protocols import USUAL_SECONDS, Terms
 from adcdss.models.evaluation.metrics import hand_till_auc
 from adcdss.models.method import Recipe
 from adcdss.models.protocol.planning import ProtocolPlanner
-from adcdss.models.protocol.routes import outside_trials, routes_table
+from adcdss.models.protocol.routes import external_routes, routes_table
 from adcdss.models.protocol.training_data import FirstVisits
 
 ITEMS = Path(__file__).parents[1] / "tests" / "models" / "protocol" / "items"
@@ -49,5 +49,5 @@ if __name__ == "__main__":
     fitted, others = ProtocolPlanner.fit(FirstVisits.of(item_cohort(), Recipe())), item_cohort("items-unseen")
     print(against_reference(fitted, others).round(3).to_string(index=False))
     their = fitted.reference.features.transform(others.visits), classes(others.visits).to_numpy()
-    trials = outside_trials(fitted, USUAL_SECONDS, *their).values()
-    print(routes_table([trial.summary() for trial in trials]).frame().to_string(index=False))
+    routes = external_routes(fitted, USUAL_SECONDS, *their)
+    print(routes_table(routes.summaries()).frame().to_string(index=False))

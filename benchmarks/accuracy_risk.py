@@ -1,6 +1,6 @@
 """`python -m benchmarks.accuracy_risk COHORT MAPPING` prints the figures in docs/methods/risk.md.
 
-Our risk, the paper's full forest at each setting of its grid, and the plain baseline meet on the same
+Our risk, the paper's full forest at each point of its grid, and the plain baseline meet on the same
 repeated folds of people.
 """
 
@@ -12,10 +12,10 @@ from sklearn.model_selection import ParameterGrid
 
 from adcdss.cohorts.reading.reader import read_paths
 from adcdss.models.evaluation.censoring import brier, censoring_weights, observed_risk, weighted_auc
-from adcdss.models.evaluation.metrics import auc
+from adcdss.models.evaluation.metrics import auc, mean_squared_error
 from adcdss.models.method import Recipe
-from adcdss.models.risk.model import held_out_risks
-from adcdss.models.risk.rivals import held_out_chances, plain_baseline
+from adcdss.models.risk.card import held_out_risks
+from adcdss.models.risk.rivals import baseline_risks, held_out_chances
 from adcdss.models.risk.study.paper import FOREST_GRID, TREES, paper_forest, summary_features
 from adcdss.models.risk.training_data import AtRiskVisits
 
@@ -28,21 +28,24 @@ def repeated_figures(reference: AtRiskVisits, repeats: int = REPEATS, trees: int
     rows = []
     for seed in range(repeats):
         risks = {"This model": held_out_risks(reference, seed)[reference.horizons[-1]].to_numpy()}
-        for settings in ParameterGrid(FOREST_GRID):
-            name = "Forest, {max_features} of the features, leaves of {min_samples_leaf}".format(**settings)
-            risks[name] = held_out_chances(paper_forest(seed, trees, **settings), X, reference, seed)
-        risks.update([plain_baseline(reference, seed)])
+        for hyperparameters in ParameterGrid(FOREST_GRID):
+            name = "Forest, {max_features} of the features, leaves of {min_samples_leaf}".format(
+                **hyperparameters
+            )
+            risks[name] = held_out_chances(paper_forest(seed, trees, **hyperparameters), X, reference, seed)
+        risks.update([baseline_risks(reference, seed)])
         rows += [{"Model": name} | _figures(risk, reference) for name, risk in risks.items()]
     return pd.DataFrame(rows).groupby("Model", sort=False).mean()
 
 
 def _figures(risk: np.ndarray, reference: AtRiskVisits) -> dict[str, float]:
-    outcomes, horizon = reference.outcomes, reference.horizons[-1]
+    answered, horizon = ~np.isnan(risk), reference.horizons[-1]
+    risk, outcomes = risk[answered], reference.outcomes[answered]
     label, weight = outcomes.label(horizon), censoring_weights(outcomes, horizon)
     known = ~np.isnan(label)
     return {
         "AUC": auc(label[known], risk[known]),
-        "Brier": np.mean((label - risk)[known] ** 2),
+        "Brier": mean_squared_error(label[known], risk[known]),
         "E/O": risk[known].mean() / label[known].mean(),
         "Weighted AUC": weighted_auc(label, risk, weight),
         "Weighted Brier": brier(label, risk, weight),

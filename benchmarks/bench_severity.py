@@ -11,10 +11,10 @@ from sklearn.preprocessing import scale
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe
-from adcdss.models.severity.card import PAPER_TESTS
 from adcdss.models.severity.estimator import KernelRidgeLOO
 from adcdss.models.severity.kernel_ridge import ALPHAS, GAMMAS
 from adcdss.models.severity.model import SeverityModel
+from adcdss.models.severity.study.paper import PAPER_TESTS
 from benchmarks.timing import Timing, peak_megabytes, sampled_seconds, seconds
 
 SIZES = (500, 16_000, 160_000)

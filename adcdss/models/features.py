@@ -37,9 +37,10 @@ def predictors(cohort: Cohort, only: Iterable[str] | None = None, items: bool = 
     return [measure.key for measure in usable if items or measure.parent not in keys]
 
 
-def screening_tests(tests: Sequence[str]) -> list[str]:
-    """Those that a plain baseline may use: the MMSE and MoCA, or any of them where neither was given."""
-    return [key for key in ("mmse", "moca") if key in tests] or list(tests)
+def tested(visits: pd.DataFrame, measures: Iterable[Measure]) -> np.ndarray:
+    """Return a mask of the visits that have a result for one of the tests among these measures."""
+    tests = [measure.key for measure in measures if measure.is_test]
+    return visits.reindex(columns=tests).notna().to_numpy().any(axis=1)
 
 
 def as_numbers(visits: pd.DataFrame, measures: Sequence[Measure]) -> np.ndarray:
@@ -95,6 +96,10 @@ class Features:
         if self.head_slopes.any():
             values -= np.nan_to_num(_head(visits) - self.head_mean) @ self.head_slopes
         return values
+
+    def named(self, values: np.ndarray) -> pd.DataFrame:
+        """Return (visits, measures) values as a table whose columns are the measures' keys."""
+        return pd.DataFrame(values, columns=self.keys)
 
     def outside(self, visits: pd.DataFrame) -> np.ndarray:
         """(visits, measures): True where a value lies beyond every one in the training data."""

@@ -21,15 +21,26 @@ MIN_PEOPLE = 50
 SMALL_COHORT = 150
 #: Below this held-out AUC, an index or a risk comes with a caution.
 WEAK_AUC = 0.6
+#: The column of scores that holds the risk at each horizon, in years.
+RISK_COLUMNS = {1: "risk_1y", 3: "risk_3y", 5: "risk_5y"}
+#: Each value of the column `stage`, in the order of CLASSES, and the column that holds its chance.
+STAGE_COLUMNS = {"healthy": "p_healthy", "mci": "p_mci", "dementia": "p_dementia"}
 
 
 def silent(fraction: float, step: str) -> None:
-    """The Progress for callers who do not watch."""
+    """Ignore a report of progress."""
 
 
 def part_of(progress: Progress, number: int, parts: int, name: str) -> Progress:
-    """The Progress for one of several equal parts, numbered from 0."""
+    """Return the Progress for one of several equal parts, numbered from 0."""
     return lambda fraction, step: progress((number + fraction) / parts, f"{name}: {step}")
+
+
+def small_cohort_remarks(people: int) -> list[str]:
+    """Return a card's remark that the cohort is small, or none."""
+    if people < SMALL_COHORT:
+        return [f"The cohort is small ({people} people), so these figures are uncertain."]
+    return []
 
 
 @dataclass(frozen=True)
@@ -37,6 +48,16 @@ class Recipe:
     seed: int = 0
     #: Train on these measures alone, such as those that a study chose.
     measures: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """A method's own card, and the held-out scores behind it."""
+
+    card: Card
+    #: On the cohort's index, under the columns that `validation_scores` gives. Each is from a fit that never
+    #: saw its person. A visit with nothing to judge it by may be NaN, and a column without a score absent.
+    scores: pd.DataFrame
 
 
 class Model(ABC):
@@ -48,7 +69,7 @@ class Model(ABC):
     @classmethod
     @abstractmethod
     def lacks(cls, cohort: Cohort) -> str | None:
-        """Why this cohort cannot train the method, as a sentence, or None if it can. Quick."""
+        """Return a sentence on why this cohort cannot train the method, or None if it can. It is quick."""
 
     @classmethod
     @abstractmethod
@@ -57,20 +78,24 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
-        """Out-of-fold figures for the recipe, beside the paper's version and a plain baseline."""
+    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
+        """Return the recipe's held-out scores, and its figures beside the paper's and the baseline's."""
 
     @abstractmethod
     def validate(self, cohort: Cohort) -> Card | Withheld:
-        """This model's figures on other people, under the same keys as `cross_validate` uses."""
+        """Return this model's figures on other people, under the same keys as `cross_validate` uses."""
+
+    def validation_scores(self, cohort: Cohort) -> pd.DataFrame:
+        """Return the scores by which a card judges groups of the people that `validate` accepted."""
+        return self.score(cohort.visits)
 
     @abstractmethod
     def score(self, visits: pd.DataFrame) -> pd.DataFrame:
-        """`columns` and `note` for each visit, on the same index. A row never depends on a later visit."""
+        """Return `columns` and `note` for each visit, on the same index. No row depends on a later visit."""
 
     @abstractmethod
     def assess(self, history: pd.DataFrame) -> Result | Withheld:
-        """The explained result for the last of one person's visits. Its numbers equal `score`'s."""
+        """Return the explained result for the last of one person's visits. Its numbers equal `score`'s."""
 
     @abstractmethod
     def to_state(self) -> State: ...

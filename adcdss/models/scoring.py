@@ -19,9 +19,12 @@ SYNTHETIC = "The reference cohort is synthetic."
 
 
 def score_visits(reference: Cohort, visits: pd.DataFrame, progress: Progress = silent) -> pd.DataFrame:
-    """A row for each visit. What the cohort or the visit cannot support is empty, and `note` says why."""
+    """Train each scoring method on the reference, and return a row of scores for each visit.
+
+    What the cohort or the visit cannot support is empty, and `note` says why.
+    """
     scores = [visits.reindex(columns=["person_id", "years", "age"])]
-    notes = pd.Series(f"{SYNTHETIC} " * reference.synthetic, index=visits.index, dtype="str")
+    notes = pd.Series(f"{SYNTHETIC} " if reference.synthetic else "", index=visits.index, dtype="str")
     for number, method in enumerate(SCORING_METHODS):
         progress(number / len(SCORING_METHODS), METHODS[method])
         kind = model_class(method)
@@ -30,14 +33,20 @@ def score_visits(reference: Cohort, visits: pd.DataFrame, progress: Progress = s
         else:
             scored = kind.train(reference, Recipe()).score(visits)
         scores.append(scored.reindex(columns=list(kind.columns)))
-        note = scored["note"].fillna("").astype("str")
-        notes += note.where(note == "", f"{METHODS[method]}: " + note.str.rstrip(".") + ". ")
+        notes += _as_sentences(scored["note"], METHODS[method])
     progress(1, "Scored")
     return pd.concat(scores, axis=1).assign(note=notes.str.strip())
 
 
+def _as_sentences(notes: pd.Series, method_name: str) -> pd.Series:
+    """Return each note as 'Method: note. ', and an empty string where there is none."""
+    notes = notes.fillna("").astype("str")
+    sentences = f"{method_name}: " + notes.str.rstrip(".") + ". "
+    return sentences.where(notes != "", "")
+
+
 def evaluate_cohort(cohort: Cohort, external: Cohort | None, progress: Progress = silent) -> dict[str, Any]:
-    """Each method's out-of-fold card and, given a second cohort, its card there, as JSON values."""
+    """Return each method's held-out card and, given a second cohort, its card there, as JSON values."""
     report = {"cohort": _described(cohort), "methods": {}}
     if external:
         report["external"] = {"cohort": _described(external), "methods": {}}
@@ -54,7 +63,7 @@ def evaluate_cohort(cohort: Cohort, external: Cohort | None, progress: Progress 
 
 
 def _held_out(kind: type[Model], cohort: Cohort, progress: Progress) -> Card | Withheld:
-    """As in the portal, a method that the cohort cannot support does not stop the others."""
+    """Return the method's card or why it has none, so that one method's refusal does not stop the others."""
     if lacking := kind.lacks(cohort):
         return Withheld(lacking)
     try:

@@ -4,108 +4,115 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
 from adcdss.domain.measures.stages import classes
 from adcdss.domain.modelling.card import Card, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.models.boundary.performance import RATES, on_the_right_side, ranking_of, rates_of, trial_of
+from adcdss.models.boundary.performance import RATE_LABELS, auc_figure, judged_visits, rate_figures, rates
 from adcdss.models.boundary.region import REJECTED, HealthyRegion, fit_region
 from adcdss.models.boundary.study.paper import PaperFit, complete_block
-from adcdss.models.boundary.training_data import StagedVisits, oriented
-from adcdss.models.evaluation.bootstrap import figure
+from adcdss.models.boundary.training_data import COVARIATES, StagedVisits, oriented
+from adcdss.models.evaluation.baseline import Baseline
 from adcdss.models.evaluation.folds import fold_of, out_of_fold
-from adcdss.models.evaluation.metrics import share
-from adcdss.models.features import Features, screening_tests
-from adcdss.models.method import SMALL_COHORT, Progress
+from adcdss.models.features import Features
+from adcdss.models.method import CrossValidation, Progress, small_cohort_remarks
 
 #: The card is made at every training, so the paper's MoG gets a short grid and a sample. The study has more.
 _COMPONENTS, _PAPER_VISITS = (1, 2, 3), 600
-_RATE_KEYS = ("specificity", "sensitivity_mci", "sensitivity_dementia")
+#: Controls who tie with the baseline's cut-off are inside, whatever the rounding.
+_TIE = 1e-9
 
 
-def cross_validated_card(cohort: Cohort, tests: Sequence[str], seed: int, progress: Progress) -> Card:
-    stage = classes(cohort.visits)
+def cross_validated_card(
+    cohort: Cohort, tests: Sequence[str], seed: int, progress: Progress
+) -> CrossValidation:
+    features = Features.fit(cohort, tests)
+    baseline = _choose_baseline(features, StagedVisits.of(features, cohort.visits))
 
     def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
-        return _tried(*fit_region(training, tests, seed), visits, seed)
+        return _answers(*fit_region(training, tests, seed), baseline, visits, seed)
 
-    results = out_of_fold(cohort, fit_predict, stage, seed=seed, progress=progress)
-    fold = fold_of(cohort.visits["person_id"], stage, seed=seed)
-    return _card(Features.fit(cohort, tests), cohort.visits, results, fold)
+    fold_numbers = fold_of(cohort.visits["person_id"], classes(cohort.visits), seed=seed)
+    answers = out_of_fold(cohort, fold_numbers, fit_predict, progress)
+    return CrossValidation(_card(features, baseline, cohort.visits, answers, fold_numbers), answers[["dtb"]])
 
 
 def external_card(features: Features, region: HealthyRegion, cohort: Cohort) -> Card | Withheld:
     if not len(StagedVisits.of(features, cohort.visits).stage):
         return Withheld("No visit has both a CDR or diagnosis and a test that the healthy boundary uses.")
-    return _card(features, cohort.visits, _tried(features, region, cohort.visits, 0), 0)
+    baseline = _choose_baseline(features, region.reference)
+    answers = _answers(features, region, baseline, cohort.visits, seed=0)
+    return _card(features, baseline, cohort.visits, answers, fold_numbers=0)
 
 
-def _tried(features: Features, region: HealthyRegion, visits: pd.DataFrame, seed: int) -> pd.DataFrame:
-    values, covariates = oriented(features, visits)
-    results = {
-        "ours": region.distance(values, covariates),
-        "paper": _by_paper(region.reference, values, seed),
-        "baseline": _by_baseline(region.reference, _screening(features), values, covariates),
+def _answers(
+    features: Features, region: HealthyRegion, baseline: Baseline, visits: pd.DataFrame, seed: int
+) -> pd.DataFrame:
+    """Return our DtB, the paper's score and the baseline's for each visit. Each is positive outside."""
+    reference, (values, covariates) = region.reference, oriented(features, visits)
+    training = _baseline_table(features, reference.values, reference.covariates)
+    unseen = _baseline_table(features, values, covariates)
+    answers = {
+        "dtb": region.distance(values, covariates),
+        "paper": _by_paper(reference, values, seed),
+        "baseline": _by_baseline(baseline, training, reference.healthy, unseen),
     }
-    return pd.DataFrame(results, visits.index)
+    return pd.DataFrame(answers, visits.index)
 
 
-def _by_paper(reference: StagedVisits, values: np.ndarray, seed: int) -> np.ndarray | float:
+def _by_paper(reference: StagedVisits, values: np.ndarray, seed: int) -> np.ndarray:
     block = complete_block(reference, [np.arange(values.shape[1])], _PAPER_VISITS)
     if block is None:
-        return np.nan
+        return np.full(len(values), np.nan)
     rows, columns = block
     fit = PaperFit.of("mog", reference.take(rows).on_tests(columns), seed, grid=_COMPONENTS)
     return fit.beyond(values[:, columns])
 
 
-def _screening(features: Features) -> int:
-    return features.keys.index(screening_tests(features.keys)[0])
+def _choose_baseline(features: Features, reference: StagedVisits) -> Baseline:
+    table = _baseline_table(features, reference.values, reference.covariates)
+    return Baseline.choose([*features.measures, *COVARIATES], table)
+
+
+def _baseline_table(features: Features, values: np.ndarray, covariates: np.ndarray) -> pd.DataFrame:
+    keys = [measure.key for measure in (*features.measures, *COVARIATES)]
+    return pd.DataFrame(np.hstack([values, covariates]), columns=keys)
 
 
 def _by_baseline(
-    reference: StagedVisits, test: int, values: np.ndarray, covariates: np.ndarray
+    baseline: Baseline, training: pd.DataFrame, healthy: np.ndarray, unseen: pd.DataFrame
 ) -> np.ndarray:
-    """Logistic regression on age and one test, cut at the controls' 90th centile; without cases, the test."""
-    known = reference.take(~np.isnan(reference.values[:, test]))
-    x, new = np.c_[known.values[:, test], known.covariates[:, 0]], np.c_[values[:, test], covariates[:, 0]]
-    mean, spread = pd.DataFrame(x).agg(["mean", "std"]).to_numpy()
-    x, new = (np.nan_to_num((table - mean) / np.where(spread > 0, spread, 1)) for table in (x, new))
-    slopes = [1, 0] if known.healthy.all() else LogisticRegression().fit(x, ~known.healthy).coef_[0]
-    limit = np.quantile(x[known.healthy] @ slopes, 1 - REJECTED) + 1e-9
-    return np.where(np.isnan(values[:, test]), np.nan, new @ slopes - limit)
+    """Return the chance of impairment, less the chance that a tenth of the training controls exceed."""
+    controls = pd.Series(baseline.chances(training, ~healthy, training[healthy])[:, 1])
+    cut_off = controls.quantile(1 - REJECTED) + _TIE
+    return baseline.chances(training, ~healthy, unseen)[:, 1] - cut_off
 
 
-def _card(features: Features, visits: pd.DataFrame, results: pd.DataFrame, fold: np.ndarray | int) -> Card:
-    ours, paper, baseline = (trial_of(visits, results[name], fold) for name in results)
-    figures = {"auc": ranking_of(ours)}
-    for stage, (key, label) in enumerate(zip(_RATE_KEYS, RATES, strict=True)):
-        right = on_the_right_side(ours, stage)
-        figures[key] = figure(label, share, ours["person"][right.index], right)
-    others = {
-        "Ours, on the visits that the paper's MoG can score": ours.loc[paper.index],
-        "The paper's MoG": paper,
-        f"Baseline: age and {features.measures[_screening(features)].label}": baseline,
-    }
-    rows = [
-        ["Ours, on whatever was recorded", len(ours), figures["auc"], *rates_of(ours)],
-        *([name, len(trial), ranking_of(trial), *rates_of(trial)] for name, trial in others.items()),
-    ]
+def _card(
+    features: Features,
+    baseline: Baseline,
+    visits: pd.DataFrame,
+    answers: pd.DataFrame,
+    fold_numbers: np.ndarray | int,
+) -> Card:
+    judged = {name: judged_visits(visits, beyond, fold_numbers) for name, beyond in answers.items()}
+    ours = judged["dtb"]
+    figures = {"auc": auc_figure(ours), **rate_figures(ours)}
+    rows = [["Ours, on whatever was recorded", len(ours), figures["auc"], *rates(ours)]]
+    for name, rival in (
+        ("Ours, on the visits that the paper's MoG can score", ours.loc[judged["paper"].index]),
+        ("The paper's MoG", judged["paper"]),
+        (f"Baseline: {baseline.name}", judged["baseline"]),
+    ):
+        rows.append([name, len(rival), auc_figure(rival), *rates(rival)])
     table = Table.of(
         "Beside the paper's model and a baseline",
-        pd.DataFrame(rows, columns=["Model", "Visits", "AUC", *RATES]),
+        pd.DataFrame(rows, columns=["Model", "Visits", "AUC", *RATE_LABELS]),
         "The paper's MoG needs every one of its tests. The boundary aims at a specificity of 0.9.",
     )
     people = ours["person"].nunique()
-    return Card(people, len(ours), figures, features.keys, [table], _remarks(ours, people))
-
-
-def _remarks(ours: pd.DataFrame, people: int) -> list[str]:
-    remarks = []
-    if people < SMALL_COHORT:
-        remarks.append(f"The cohort is small ({people} people), so these figures are uncertain.")
-    if not ours["stage"].any():
+    remarks = small_cohort_remarks(people)
+    if not ours["impaired"].any():
         remarks.append("Everyone is healthy, so how well the boundary detects impairment is not measured.")
-    return remarks
+    return Card(people, len(ours), figures, features.keys, [table], remarks)

@@ -8,11 +8,11 @@ import pandas as pd
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.boundary import Accuracy, DetectorResult
 from adcdss.models.boundary.explanation import about_accuracy, accuracy_of
-from adcdss.models.boundary.performance import auc_within_folds
 from adcdss.models.boundary.plane import draw_plane
 from adcdss.models.boundary.study.paper import PaperFit, complete_block
 from adcdss.models.boundary.training_data import MIN_CONTROLS, StagedVisits, oriented
-from adcdss.models.evaluation.folds import fold_of
+from adcdss.models.evaluation.folds import Fold, fold_of, predict_held_out
+from adcdss.models.evaluation.metrics import auc_within_folds
 from adcdss.models.features import Features, as_numbers
 
 #: Nested cross-validation runs while the user waits.
@@ -55,10 +55,15 @@ def _fitted(
         return None
     rows, columns = block
     sample = reference.take(rows).on_tests(columns)
-    fold, beyond = fold_of(sample.person, sample.stage), np.empty(len(rows))
-    for held_out in (fold == number for number in np.unique(fold)):
-        beyond[held_out] = PaperFit.of(detector, sample.take(~held_out), 0).beyond(sample.values[held_out])
-    accuracy = accuracy_of(sample.stage, beyond, True, auc_within_folds(~sample.healthy, beyond, fold))
+    fold_numbers = fold_of(sample.person, sample.stage)
+
+    def fit_predict(fold: Fold) -> np.ndarray:
+        return PaperFit.of(detector, sample.take(fold.train), 0).beyond(sample.values[fold.test])
+
+    beyond = predict_held_out(fold_numbers, fit_predict)
+    accuracy = accuracy_of(
+        sample.stage, beyond, True, auc_within_folds(~sample.healthy, beyond, fold_numbers)
+    )
     fit = PaperFit.of(detector, sample, 0)
     flat = PaperFit.of(detector, sample.on_tests(fit.columns[:2]), 0) if len(columns) > 1 else None
     return columns, fit, flat, accuracy

@@ -17,7 +17,7 @@ from adcdss.models.boundary.explanation import explain
 from adcdss.models.boundary.region import HealthyRegion, fit_region
 from adcdss.models.boundary.training_data import MIN_CONTROLS, oriented, usable_tests
 from adcdss.models.features import Features
-from adcdss.models.method import Model, Progress, Recipe, State, silent
+from adcdss.models.method import CrossValidation, Model, Progress, Recipe, State, silent
 
 _NO_TEST = f"The healthy boundary needs a test with a known impaired side that {MIN_CONTROLS} controls took."
 
@@ -58,7 +58,7 @@ class BoundaryModel(Model):
         raise InvalidInput(cls.lacks(cohort) or _NO_TEST)
 
     @classmethod
-    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
+    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
         from adcdss.models.boundary.card import cross_validated_card
 
         return cross_validated_card(cohort, cls._tests(cohort, recipe), recipe.seed, progress)

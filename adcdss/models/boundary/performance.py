@@ -6,34 +6,49 @@ import pandas as pd
 from adcdss.domain.measures.stages import classes
 from adcdss.domain.modelling.card import Figure
 from adcdss.models.evaluation.bootstrap import figure
-from adcdss.models.evaluation.metrics import auc, share
+from adcdss.models.evaluation.metrics import auc_within_folds, sensitivity, specificity
 
-RATES = ("Specificity", "Sensitivity, questionable or MCI", "Sensitivity, dementia range")
-
-
-def trial_of(visits: pd.DataFrame, beyond: pd.Series, fold: np.ndarray | int = 0) -> pd.DataFrame:
-    """The rated visits that got a result. `beyond` is positive outside."""
-    columns = {"person": visits["person_id"], "stage": classes(visits), "beyond": beyond, "fold": fold}
-    return pd.DataFrame(columns).dropna()
-
-
-def auc_within_folds(case: np.ndarray, score: np.ndarray, fold: np.ndarray) -> float:
-    """The folds' mean AUC. Each fold's detector has its own scale, so pooled scores would wrong it."""
-    each = np.array([auc(case[fold == number], score[fold == number]) for number in np.unique(fold)])
-    return float(np.nanmean(each)) if np.isfinite(each).any() else np.nan
+#: For each of CLASSES: the key, label and metric of the share of its visits on the right side.
+CLASS_RATES = (
+    ("specificity", "Specificity", specificity),
+    ("sensitivity_mci", "Sensitivity, questionable or MCI", sensitivity),
+    ("sensitivity_dementia", "Sensitivity, dementia range", sensitivity),
+)
+RATE_LABELS = [label for _, label, _ in CLASS_RATES]
 
 
-def ranking_of(trial: pd.DataFrame) -> Figure:
-    label = "AUC, impaired against healthy"
-    return figure(
-        label, auc_within_folds, trial["person"], trial["stage"] > 0, trial["beyond"], trial["fold"]
-    )
+def judged_visits(
+    visits: pd.DataFrame, beyond: pd.Series, fold_numbers: np.ndarray | int = 0
+) -> pd.DataFrame:
+    """Return the rated visits that got a result, as the functions below take them.
+
+    `beyond` is positive outside the boundary.
+    """
+    stage = classes(visits)
+    columns = {"person": visits["person_id"], "stage": stage, "beyond": beyond, "fold": fold_numbers}
+    return pd.DataFrame(columns | {"impaired": stage > 0, "outside": beyond > 0}).dropna()
 
 
-def on_the_right_side(trial: pd.DataFrame, stage: int) -> pd.Series:
-    """For the visits of one class: inside if it is the healthy one, and otherwise outside."""
-    return (trial["beyond"][trial["stage"] == stage] > 0) == (stage > 0)
+def auc_figure(judged: pd.DataFrame) -> Figure:
+    """Return the folds' mean AUC. Each fold's detector has its own scale, so their scores are not pooled."""
+    columns = judged["impaired"], judged["beyond"], judged["fold"]
+    return figure("AUC, impaired against healthy", auc_within_folds, judged["person"], *columns)
 
 
-def rates_of(trial: pd.DataFrame) -> list[float]:
-    return [share(on_the_right_side(trial, stage).to_numpy()) for stage in range(len(RATES))]
+def rate_figures(judged: pd.DataFrame) -> dict[str, Figure]:
+    """Return each class's rate with its interval, by key."""
+    figures = {}
+    for stage, (key, label, metric) in enumerate(CLASS_RATES):
+        alike = judged[judged["stage"] == stage]
+        figures[key] = figure(label, metric, alike["person"], alike["impaired"], alike["outside"])
+    return figures
+
+
+def rates(judged: pd.DataFrame) -> list[float]:
+    """Return each class's rate without an interval."""
+    impaired, outside = judged["impaired"].to_numpy(), judged["outside"].to_numpy()
+    found = []
+    for stage, (_, _, metric) in enumerate(CLASS_RATES):
+        alike = judged["stage"].to_numpy() == stage
+        found.append(metric(impaired[alike], outside[alike]))
+    return found

@@ -1,6 +1,7 @@
 """Held-out figures for each contrast, beside the paper's formula and a plain baseline."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,99 +10,96 @@ from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import BANDS
-from adcdss.models.dsi.contrasts import DIAGNOSIS, HORIZONS, POOLED, Groups, Labels
+from adcdss.models.dsi.contrasts import DIAGNOSIS, HORIZONS, POOLED, Groups, Labels, progression_contrast
 from adcdss.models.dsi.performance import CUT_OFF, METRICS, judged, performance
 from adcdss.models.dsi.trained_contrast import TrainedContrast, band_rates
-from adcdss.models.dsi.training_data import ContrastCohort, Split, tested
+from adcdss.models.dsi.training_data import ContrastCohort, Split
+from adcdss.models.evaluation.baseline import Baseline
 from adcdss.models.evaluation.bootstrap import figure
-from adcdss.models.evaluation.folds import FOLDS
 from adcdss.models.evaluation.metrics import auc
-from adcdss.models.features import Features, screening_tests
-from adcdss.models.method import SMALL_COHORT, Progress
+from adcdss.models.features import Features, tested
+from adcdss.models.method import SMALL_COHORT, CrossValidation, Progress, small_cohort_remarks
+from adcdss.models.outcomes import STAGES
 
-_OURS, _PAPER = "Ours", "The paper's flat formula"
-_KEYS = {DIAGNOSIS: "auc_diagnosis", POOLED: "auc_progression"}
+_FIGURE_KEYS = {
+    DIAGNOSIS: "auc_diagnosis",
+    POOLED: "auc_progression",
+    "mci": "auc_progression_mci",
+    "unimpaired": "auc_progression_unimpaired",
+}
 
-#: For one contrast: each model's held-out index of every visit.
-Trials = dict[str, np.ndarray]
+#: For each contrast, one model's index of every visit.
+Indices = dict[Groups, np.ndarray]
 
 
-def cross_validated_card(reference: ContrastCohort, seed: int, progress: Progress) -> Card:
-    plain = _plain_columns(reference)
-    baseline = "Logistic baseline, on " + " and ".join(reference.measures[c].label for c in plain)
-    names, count = (_OURS, _PAPER, baseline), len(reference.cohort.visits)
-    results = {groups: {name: np.full(count, np.nan) for name in names} for groups in reference.contrasts}
-    for number, fold in enumerate(reference.folds(FOLDS, seed)):
-        progress(number / FOLDS, f"Held-out fold {number + 1} of {FOLDS}")
-        for groups, trials in results.items():
-            rows = fold.held_out(groups)
-            trials[_OURS][rows] = fold.indices(groups)
-            trials[_PAPER][rows] = fold.indices(groups, paper=True)
-            trials[baseline][rows] = _logistic(fold.only(plain), groups)
-    return _card(results, reference.keys, seed)
+def cross_validated_card(reference: ContrastCohort, seed: int, progress: Progress) -> CrossValidation:
+    baseline = Baseline.choose(reference.measures, reference.cohort.visits)
+    models = Split.indices, partial(Split.indices, paper=True), partial(_baseline_indices, baseline)
+    ours, paper, plain = reference.held_out_indices(models, seed, progress)
+    rivals = [("The paper's flat formula", paper), (f"Logistic baseline, on {baseline.name}", plain)]
+    return CrossValidation(_card(ours, rivals, reference.keys, seed), _scores(reference, ours))
 
 
 def external_card(
-    features: Features, comparisons: Sequence[TrainedContrast], cohort: Cohort
+    features: Features, contrasts: Sequence[TrainedContrast], cohort: Cohort
 ) -> Card | Withheld:
     labels = Labels(cohort.visits, tested(cohort.visits, features.measures))
-    values, results = features.transform(cohort.visits), {}
-    for comparison in comparisons:
-        groups, indices = labels.groups(comparison.about.contrast), comparison.index.tree(values).total
+    values, ours = features.transform(cohort.visits), {}
+    for trained in contrasts:
+        groups, indices = labels.groups(trained.about.contrast), trained.index.tree(values).total
         if min(groups.among(~np.isnan(indices)).sides):
-            results[groups] = {_OURS: indices}
-    if not results:
+            ours[groups] = indices
+    if not ours:
         return Withheld("This cohort has no tested people on both sides of a contrast that the index knows.")
-    return _card(results, features.keys, seed=0)
+    return _card(ours, [], features.keys, seed=0)
 
 
-def _plain_columns(reference: ContrastCohort) -> list[int]:
-    """Age, and one screening test or else the test that was done most."""
-    tests = screening_tests([measure.key for measure in reference.measures if measure.is_test])
-    test = reference.cohort.visits[tests].count().idxmax()
-    return [reference.keys.index(key) for key in ("age", test) if key in reference.keys]
+def _baseline_indices(baseline: Baseline, split: Split, groups: Groups) -> np.ndarray:
+    """Return the baseline's chance for each held-out visit, had cases and controls been equally common.
+
+    An index weighs the two sides equally, so this is what its cut-off of 0.5 can be compared with.
+    """
+    table = pd.DataFrame(split.values, columns=[measure.key for measure in split.measures])
+    taught = split.learnt_from(groups) & table[baseline.test.key].notna().to_numpy()
+    label = groups.label[taught]
+    chances = baseline.chances(table[taught], label, table[split.held_out(groups)])
+    likelihoods = chances / np.bincount(label.astype(int), minlength=2).clip(min=1)
+    return likelihoods[:, 1] / likelihoods.sum(axis=1)
 
 
-def _logistic(fold: Split, groups: Groups) -> np.ndarray:
-    """The baseline's answer for each held-out visit that has all of its inputs."""
-    from sklearn.linear_model import LogisticRegression  # slow to import, and scoring never needs it
-
-    whole = groups.among(~np.isnan(fold.values).any(axis=1))
-    answers, rows, held_out = np.full(len(fold.values), np.nan), fold.learnt_from(whole), fold.held_out(whole)
-    if fold.teaches(whole) and held_out.any():
-        standard = (fold.values - fold.values[rows].mean(axis=0)) / (fold.values[rows].std(axis=0) + 1e-9)
-        model = LogisticRegression(class_weight="balanced")
-        answers[held_out] = model.fit(standard[rows], whole.label[rows]).predict_proba(standard[held_out])[
-            :, 1
-        ]
-    return answers[fold.held_out(groups)]
+def _scores(reference: ContrastCohort, ours: Indices) -> pd.DataFrame:
+    """Return the held-out indices as `score` would give them, each from its visit's own contrast."""
+    stage = reference.labels.stage
+    by_key = {groups.contrast.key: indices for groups, indices in ours.items()}
+    stages_seen = {groups.contrast.key: set(stage[groups.known]) for groups in ours}
+    progression = np.full(len(stage), np.nan)
+    for name in STAGES:
+        if key := progression_contrast(name, stages_seen):
+            progression[stage == name] = by_key[key][stage == name]
+    scores = {"dsi_diagnosis": by_key.get(DIAGNOSIS, np.nan), "dsi_progression": progression}
+    return pd.DataFrame(scores, reference.cohort.visits.index)
 
 
-def _card(results: dict[Groups, Trials], measures: list[str], seed: int) -> Card:
-    ours = {groups: trials[_OURS] for groups, trials in results.items()}
-    figures = {
-        _KEYS.get(groups.contrast.key, f"auc_progression_{groups.contrast.key}"): _auc(groups, indices, seed)
-        for groups, indices in ours.items()
-    }
+def _card(ours: Indices, rivals: list[tuple[str, Indices]], measures: list[str], seed: int) -> Card:
+    aucs = {groups: _auc(groups, indices, seed) for groups, indices in ours.items()}
+    figures = {_FIGURE_KEYS[groups.contrast.key]: found for groups, found in aucs.items()}
     rows = np.any([judged(groups.label, indices) for groups, indices in ours.items()], axis=0)
     people = next(iter(ours)).people(rows)
-    tables = [_comparison(results), _bands(ours)]
-    remarks = _remarks(dict(zip(ours, figures.values(), strict=True)), people)
-    return Card(people, int(rows.sum()), figures, measures, tables, remarks)
+    tables = [_performance_table(list(ours), [("Ours", ours), *rivals]), _bands_table(ours)]
+    return Card(people, int(rows.sum()), figures, measures, tables, _remarks(aucs, people))
 
 
 def _auc(groups: Groups, indices: np.ndarray, seed: int) -> Figure:
-    rows, name = judged(groups.label, indices), groups.contrast.name
-    label = f"AUC: {name if name.startswith('MCI') else name[0].lower() + name[1:]}"
+    rows, label = judged(groups.label, indices), f"AUC: {groups.contrast.phrase}"
     return figure(label, auc, groups.person[rows], groups.label[rows], indices[rows], seed=seed)
 
 
-def _comparison(results: dict[Groups, Trials]) -> Table:
-    rows = [
-        [groups.contrast.name, name, judged(groups.label, found).sum(), *performance(groups.label, found)]
-        for groups, trials in results.items()
-        for name, found in trials.items()
-    ]
+def _performance_table(contrasts: list[Groups], models: list[tuple[str, Indices]]) -> Table:
+    rows = []
+    for groups in contrasts:
+        for name, indices in models:
+            visits = judged(groups.label, indices[groups]).sum()
+            rows.append([groups.contrast.name, name, visits, *performance(groups.label, indices[groups])])
     return Table.of(
         "Performance in each contrast",
         pd.DataFrame(rows, columns=["Contrast", "Model", "Visits", *METRICS]),
@@ -109,7 +107,7 @@ def _comparison(results: dict[Groups, Trials]) -> Table:
     )
 
 
-def _bands(ours: dict[Groups, np.ndarray]) -> Table:
+def _bands_table(ours: Indices) -> Table:
     rows = [
         [groups.contrast.name, band, rate.people, rate.share]
         for groups, indices in ours.items()
@@ -124,8 +122,7 @@ def _bands(ours: dict[Groups, np.ndarray]) -> Table:
 
 def _remarks(aucs: dict[Groups, Figure], people: int) -> list[str]:
     remarks = ["An index says how like the cases a person is. It is not a probability."]
-    if people < SMALL_COHORT:
-        remarks.append(f"The cohort is small ({people} people), so these figures are uncertain.")
+    remarks += small_cohort_remarks(people)
     for groups, found in aucs.items():
         contrast, (controls, cases) = groups.contrast, groups.sides
         if min(controls, cases) < SMALL_COHORT / 3:

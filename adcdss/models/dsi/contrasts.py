@@ -1,12 +1,13 @@
 """The pairs of reference groups that an index can tell apart, and which of them a cohort supports."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from adcdss.domain.measures.stages import classes
+from adcdss.domain.results.risk import within
 from adcdss.models.dsi.index import MIN_EACH_SIDE
 from adcdss.models.method import MIN_PEOPLE
 from adcdss.models.outcomes import (
@@ -44,17 +45,35 @@ class Contrast:
     @property
     def event(self) -> str:
         """Such as 'dementia within 5 years'."""
-        return f"{_WHO_AND_EVENT[self.key][1]} within {self.horizon} year{'s' * (self.horizon != 1)}"
+        return f"{_WHO_AND_EVENT[self.key][1]} {within(self.horizon or 0)}"
 
     @property
     def side_names(self) -> tuple[str, str]:
         return ("Stayed stable", "Progressed") if self.horizon else ("Healthy", "Impaired")
 
     @property
+    def phrase(self) -> str:
+        """Its name within a sentence."""
+        return f"{self.event}, in {self.who}" if self.horizon else "healthy against impaired"
+
+    @property
     def name(self) -> str:
-        if not self.horizon:
-            return "Healthy against impaired"
-        return f"{self.event[0].upper()}{self.event[1:]}, in {self.who}"
+        return self.phrase[0].upper() + self.phrase[1:]
+
+
+def progression_contrast(stage: str, stages_seen: Mapping[str, Collection[str]]) -> str | None:
+    """Return the key of the contrast that judges progression from this stage, or None if none can.
+
+    `stages_seen` holds, for each trained contrast, the stages at which its people were seen.
+    """
+    if stage == "dementia":
+        return None
+    if stage in stages_seen:
+        return stage
+    # A cohort made up of people with MCI says nothing of the unimpaired, nor the other way round.
+    if POOLED in stages_seen and (stage == "unknown" or {stage, "unknown"} & set(stages_seen[POOLED])):
+        return POOLED
+    return None
 
 
 @dataclass(frozen=True, eq=False)

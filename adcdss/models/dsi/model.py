@@ -10,14 +10,12 @@ from adcdss.domain.modelling.card import Card
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import DsiResult
-from adcdss.models.dsi.card import cross_validated_card, external_card
-from adcdss.models.dsi.contrasts import DIAGNOSIS, POOLED
+from adcdss.models.dsi.contrasts import DIAGNOSIS, progression_contrast
 from adcdss.models.dsi.explanation import ShownVisits, fingerprint, visit_names
 from adcdss.models.dsi.trained_contrast import TrainedContrast
 from adcdss.models.dsi.training_data import ContrastCohort, Split
-from adcdss.models.evaluation.folds import FOLDS
 from adcdss.models.features import Features
-from adcdss.models.method import Model, Progress, Recipe, State, silent
+from adcdss.models.method import CrossValidation, Model, Progress, Recipe, State, silent
 from adcdss.models.outcomes import STAGES, present_stage
 
 #: A result holds this many of the latest visits, to be set side by side.
@@ -55,25 +53,27 @@ class DsiModel(Model):
 
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
-        reference, count = ContrastCohort.required(cohort, recipe), len(cohort.visits)
-        held_out = np.full((len(reference.contrasts), count), np.nan)
+        reference = ContrastCohort.required(cohort, recipe)
         # The card's folds, so that a page and the card give the same rates.
-        for fold in reference.folds(FOLDS, recipe.seed):
-            for indices, groups in zip(held_out, reference.contrasts, strict=True):
-                indices[fold.held_out(groups)] = fold.indices(groups)
+        [held_out] = reference.held_out_indices([Split.indices], recipe.seed)
         features = Features.fit(reference.cohort, reference.keys)
-        whole = Split(features.measures, features.transform(cohort.visits), np.ones(count, dtype=bool))
+        everyone = np.ones(len(cohort.visits), dtype=bool)
+        whole = Split(features.measures, features.transform(cohort.visits), everyone)
         comparisons = {
             groups.contrast.key: TrainedContrast.fit(whole, groups, reference.labels.stage, indices)
-            for indices, groups in zip(held_out, reference.contrasts, strict=True)
+            for groups, indices in held_out.items()
         }
         return cls(features, comparisons, cohort.name)
 
     @classmethod
-    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
+    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
+        from adcdss.models.dsi.card import cross_validated_card  # scoring is spared scikit-learn
+
         return cross_validated_card(ContrastCohort.required(cohort, recipe), recipe.seed, progress)
 
     def validate(self, cohort: Cohort) -> Card | Withheld:
+        from adcdss.models.dsi.card import external_card
+
         return external_card(self.features, list(self.comparisons.values()), cohort)
 
     def score(self, visits: pd.DataFrame) -> pd.DataFrame:
@@ -123,13 +123,9 @@ class DsiModel(Model):
             return self.comparisons.get(DIAGNOSIS, "unrated")
         if stage == "dementia":
             return "dementia"
-        if stage in self.comparisons:
-            return self.comparisons[stage]
-        pooled = self.comparisons.get(POOLED)
-        # A cohort made up of people with MCI says nothing of the unimpaired, nor the other way round.
-        if pooled and (stage == "unknown" or {stage, "unknown"} & set(pooled.about.stages)):
-            return pooled
-        return "unfollowed"
+        stages_seen = {key: trained.about.stages for key, trained in self.comparisons.items()}
+        key = progression_contrast(stage, stages_seen)
+        return self.comparisons[key] if key else "unfollowed"
 
     def to_state(self) -> State:
         comparisons = {key: comparison.to_state() for key, comparison in self.comparisons.items()}

@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from adcdss.models.evaluation.metrics import auc, share
+from adcdss.models.evaluation.metrics import (
+    auc,
+    negative_predictive_value,
+    positive_predictive_value,
+    sensitivity,
+    specificity,
+)
 
 METRICS = ("AUC", "Balanced accuracy", "Sensitivity", "Specificity", "PPV", "NPV")
 #: An index from here upwards counts as a case.
@@ -10,14 +16,14 @@ CUT_OFF = 0.5
 
 
 def judged(label: np.ndarray, index: np.ndarray) -> np.ndarray:
-    """The visits that have both a known outcome and an index."""
+    """Return a mask of the visits that have both a known outcome and an index."""
     return ~np.isnan(label) & ~np.isnan(index)
 
 
 def performance(label: np.ndarray, index: np.ndarray) -> list[float]:
-    """METRICS over the visits that can be judged; NaN for one that is undefined."""
+    """Return METRICS over the visits that can be judged; NaN for one that is undefined."""
     rows = judged(label, index)
     case, called = label[rows] == 1, index[rows] >= CUT_OFF
-    sensitivity, specificity = share(called[case]), share(~called[~case])
-    predictive = [share(case[called]), share(~case[~called])]
-    return [auc(case, index[rows]), (sensitivity + specificity) / 2, sensitivity, specificity, *predictive]
+    rates = sensitivity(case, called), specificity(case, called)
+    predictive_values = positive_predictive_value(case, called), negative_predictive_value(case, called)
+    return [auc(case, index[rows]), sum(rates) / 2, *rates, *predictive_values]

@@ -1,19 +1,18 @@
 """What a cohort can teach the index, and the one way in which an index is fitted to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import BACKGROUND, Measure
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.dsi.contrasts import MIN_HEALTHY_AND_IMPAIRED, Groups, Labels
 from adcdss.models.dsi.index import MIN_EACH_SIDE, Design, Index
-from adcdss.models.evaluation.folds import person_folds
-from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors
-from adcdss.models.method import MIN_PEOPLE, Recipe
+from adcdss.models.evaluation.folds import FOLDS, Fold, each_fold, fold_of, predict_held_out
+from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors, tested
+from adcdss.models.method import MIN_PEOPLE, Progress, Recipe, silent
 from adcdss.models.outcomes import MIN_EVENTS
 
 _DIRECTIONS = {"higher": 1, "lower": -1, "unknown": 0}
@@ -25,11 +24,6 @@ def design_of(measures: Sequence[Measure], paper: bool = False) -> Design:
     if paper:
         return Design(["all"] * len(measures), directions, guarded=False)
     return Design([measure.modality for measure in measures], directions, sorted(BACKGROUND))
-
-
-def tested(visits: pd.DataFrame, measures: Sequence[Measure]) -> np.ndarray:
-    """Which visits have one of the tests among these measures."""
-    return visits.reindex(columns=[m.key for m in measures if m.is_test]).notna().to_numpy().any(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,9 +98,34 @@ class ContrastCohort:
         features = Features.fit(self.cohort.with_visits(self.cohort.visits[training]), self.keys)
         return Split(features.measures, features.transform(self.cohort.visits), training)
 
-    def folds(self, folds: int, seed: int, repeats: int = 1) -> Iterator[Split]:
-        """Folds of people, shared by all contrasts, with each one's cases spread evenly."""
-        strata = sum(2**bit * (groups.label == 1) for bit, groups in enumerate(reversed(self.contrasts)))
-        person = self.contrasts[0].person
-        for train, _ in person_folds(person, strata, folds, seed, repeats):
-            yield self.split(np.bincount(train, minlength=len(person)) > 0)
+    def splits(self, folds: int, seed: int, repeats: int) -> Iterator[Split]:
+        """Yield the split of each fold of a repeated cross-validation."""
+        for repeat in range(repeats):
+            for fold in each_fold(self._fold_numbers(folds, seed + repeat)):
+                yield self.split(fold.train)
+
+    def held_out_indices(
+        self, models: Sequence[Callable[[Split, Groups], np.ndarray]], seed: int, progress: Progress = silent
+    ) -> list[dict[Groups, np.ndarray]]:
+        """Return, for each model and each contrast, every visit's held-out index. It is NaN if not eligible.
+
+        A model answers as `Split.indices` does.
+        """
+
+        def fit_predict(fold: Fold) -> np.ndarray:
+            split = self.split(fold.train)
+            indices = np.full((len(fold.test), len(models), len(self.contrasts)), np.nan)
+            for m, model in enumerate(models):
+                for c, groups in enumerate(self.contrasts):
+                    indices[split.held_out(groups), m, c] = model(split, groups)
+            return indices[fold.test]
+
+        held_out = predict_held_out(self._fold_numbers(FOLDS, seed), fit_predict, progress)
+        return [dict(zip(self.contrasts, held_out[:, m].T, strict=True)) for m in range(len(models))]
+
+    def _fold_numbers(self, folds: int, seed: int) -> np.ndarray:
+        """Return folds that all contrasts share, stratified by which contrasts a visit is a case in."""
+        strata = np.zeros(len(self.cohort.visits))
+        for groups in self.contrasts:
+            strata = 2 * strata + (groups.label == 1)
+        return fold_of(self.contrasts[0].person, strata, folds, seed)

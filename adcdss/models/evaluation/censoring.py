@@ -1,4 +1,4 @@
-"""Rates and accuracy when follow-up is unequal."""
+"""Rates and accuracy under right censoring, where people are followed for unequal times."""
 
 import numpy as np
 
@@ -6,49 +6,52 @@ from adcdss.models.outcomes import SLACK, Outcomes
 
 
 def censoring_weights(outcomes: Outcomes, horizon: float) -> np.ndarray:
-    """For followed visits, 1 over the chance of staying in view until the label is known; 0 if it is not.
+    """Return each followed visit's inverse probability of censoring weight, or 0 if its label is unknown.
 
-    Each visit lost early hands its weight to those followed longer, so the weights add up to the visits.
+    Each visit censored early hands its weight to those followed longer, so the weights add up to the visits.
     """
     label = outcomes.label(horizon)
-    lost = np.isnan(label)
+    censored = np.isnan(label)
     time = np.where(label == 0, np.inf, outcomes.time)
-    times, leaving = np.unique(time[lost], return_counts=True)
-    # Someone diagnosed at a visit was in view at it, so an event comes before a loss at the same time.
+    times, leaving = np.unique(time[censored], return_counts=True)
+    # Someone diagnosed at a visit was observed at it, so an event comes before a censoring at the same time.
     staying = len(time) - np.searchsorted(np.sort(time), times, "right")
-    in_view = np.concatenate([[1], np.cumprod(staying / (staying + leaving))])
-    return np.divide(1, in_view[np.searchsorted(times, time)], out=np.zeros(len(time)), where=~lost)
+    uncensored = np.concatenate([[1], np.cumprod(staying / (staying + leaving))])
+    return np.divide(1, uncensored[np.searchsorted(times, time)], out=np.zeros(len(time)), where=~censored)
 
 
 def observed_risk(time: np.ndarray, event: np.ndarray, horizon: float) -> float:
-    """Kaplan-Meier risk by `horizon`. NaN if the last in view was lost before it."""
+    """Return the Kaplan-Meier risk by `horizon`, or NaN if the last at risk was censored before it."""
     if not len(time):
         return np.nan
     times, events = np.unique(time[event & (time <= horizon + SLACK)], return_counts=True)
-    survival = np.prod(1 - events / (len(time) - np.searchsorted(np.sort(time), times)))
+    at_risk = len(time) - np.searchsorted(np.sort(time), times)
+    survival = np.prod(1 - events / at_risk)
     return float(1 - survival) if survival == 0 or time.max() >= horizon - SLACK else np.nan
 
 
 def expected_over_observed(risk: np.ndarray, time: np.ndarray, event: np.ndarray, horizon: float) -> float:
-    """The mean risk over Kaplan-Meier's. NaN if none was observed."""
-    return risk.mean() / (observed_risk(time, event, horizon) or np.nan)
+    """Return the mean predicted risk over the Kaplan-Meier risk, or NaN if no event was observed."""
+    observed = observed_risk(time, event, horizon)
+    return risk.mean() / observed if observed > 0 else np.nan
 
 
 def weighted_auc(label: np.ndarray, risk: np.ndarray, weight: np.ndarray) -> float:
-    """The cumulative/dynamic AUC (Uno 2007) when `weight` is `censoring_weights`. Ties count half."""
+    """Return the cumulative/dynamic AUC (Uno 2007) when `weight` is `censoring_weights`. Ties count half."""
     rank = np.unique(risk, return_inverse=True)[1]
-    cases, controls = (np.bincount(rank, weight * (label == value)) for value in (1, 0))
+    cases = np.bincount(rank, np.where(label == 1, weight, 0))
+    controls = np.bincount(rank, np.where(label == 0, weight, 0))
     pairs = cases.sum() * controls.sum()
     return float(cases @ (np.cumsum(controls) - controls / 2) / pairs) if pairs else np.nan
 
 
 def brier(label: np.ndarray, risk: np.ndarray, weight: np.ndarray) -> float:
-    """The Brier score (Graf 1999) when `weight` is `censoring_weights`."""
+    """Return the Brier score (Graf 1999) when `weight` is `censoring_weights`."""
     return float(weight @ (np.nan_to_num(label) - risk) ** 2 / weight.sum()) if weight.any() else np.nan
 
 
 def net_benefit(flagged: np.ndarray, outcomes: Outcomes, horizon: float, threshold: float) -> float:
-    """True flags less false flags at the threshold's odds, per visit (Vickers 2008)."""
+    """Return true positives less false positives at the threshold's odds, per visit (Vickers 2008)."""
     if not flagged.any():
         return 0.0
     risk = observed_risk(outcomes.time[flagged], outcomes.event[flagged], horizon)

@@ -1,6 +1,7 @@
-"""The one evaluation harness: folds by person, fitting inside the fold, and bootstrap intervals."""
+"""Cross-validation by person: assigning the folds, and the one loop over them."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,22 @@ from adcdss.models.method import Progress, silent
 FOLDS = 5
 
 
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One round of cross-validation. `train` and `test` are boolean masks over all the rows."""
+
+    number: int
+    train: np.ndarray
+    test: np.ndarray
+
+
 def fold_of(
     people: ArrayLike, strata: ArrayLike | None = None, folds: int = FOLDS, seed: int = 0
 ) -> np.ndarray:
-    """Each row's fold. A person's rows share one, and each person's highest stratum is spread evenly."""
+    """Return each row's fold number. A person's rows share one.
+
+    People are stratified by the highest of their rows' `strata`.
+    """
     person, names = pd.factorize(np.asarray(people))
     stratum = np.full(len(names), -np.inf)
     if strata is not None:
@@ -24,30 +37,51 @@ def fold_of(
     return (np.argsort(order) % folds)[person]
 
 
+def each_fold(fold_numbers: np.ndarray, progress: Progress = silent) -> Iterator[Fold]:
+    """Yield every fold that has a row, in order of number, and report each to `progress`."""
+    numbers = np.unique(fold_numbers).tolist()
+    for done, number in enumerate(numbers):
+        progress(done / len(numbers), f"Held-out fold {done + 1} of {len(numbers)}")
+        yield Fold(number, train=fold_numbers != number, test=fold_numbers == number)
+
+
 def person_folds(
     people: ArrayLike, strata: ArrayLike | None = None, folds: int = FOLDS, seed: int = 0, repeats: int = 1
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Training and test row positions, usable as scikit-learn's `cv`."""
+    """Yield each fold's training and test row positions, as scikit-learn's `cv` takes them."""
     for repeat in range(repeats):
-        fold = fold_of(people, strata, folds, seed + repeat)
-        for held_out in np.unique(fold):
-            yield np.flatnonzero(fold != held_out), np.flatnonzero(fold == held_out)
+        for fold in each_fold(fold_of(people, strata, folds, seed + repeat)):
+            yield np.flatnonzero(fold.train), np.flatnonzero(fold.test)
+
+
+def predict_held_out(
+    fold_numbers: np.ndarray, fit_predict: Callable[[Fold], np.ndarray], progress: Progress = silent
+) -> np.ndarray:
+    """Return every row's prediction from the fold that held it out, in the rows' own order.
+
+    `fit_predict` learns from the fold's training rows alone, scaling, selection and tuning included. The
+    first axis of its answer is the fold's test rows.
+    """
+    by_fold = np.concatenate([fit_predict(fold) for fold in each_fold(fold_numbers, progress)])
+    predictions = np.empty_like(by_fold)
+    predictions[np.argsort(fold_numbers, kind="stable")] = by_fold
+    return predictions
 
 
 def out_of_fold(
     cohort: Cohort,
+    fold_numbers: np.ndarray,
     fit_predict: Callable[[Cohort, pd.DataFrame], pd.DataFrame],
-    strata: ArrayLike | None = None,
-    folds: int = FOLDS,
-    seed: int = 0,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """Every visit's prediction by a fit that never saw its person, on the visit table's index.
+    """Return every visit's prediction from the fold that held it out, on the visit table's index.
 
-    `fit_predict(training, visits)` does all scaling, selection and tuning, and keeps the index of `visits`.
+    This is `predict_held_out` for a model that reads visit tables. `fit_predict(training, visits)` keeps the
+    index of `visits`; a visit or a column that it leaves out is NaN.
     """
-    visits, parts = cohort.visits, []
-    for number, (train, test) in enumerate(person_folds(visits["person_id"], strata, folds, seed)):
-        progress(number / folds, f"Held-out fold {number + 1} of {folds}")
-        parts.append(fit_predict(cohort.with_visits(visits.iloc[train]), visits.iloc[test]))
-    return pd.concat(parts).reindex(visits.index)
+    visits = cohort.visits
+    by_fold = [
+        fit_predict(cohort.with_visits(visits[fold.train]), visits[fold.test])
+        for fold in each_fold(fold_numbers, progress)
+    ]
+    return pd.concat(by_fold).reindex(visits.index)

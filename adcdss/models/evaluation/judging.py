@@ -1,6 +1,6 @@
 """A method's scores against what clinicians recorded, for any group of visits.
 
-The card's subgroups and the monitoring of a live model are both read from here.
+The card's groups and the monitoring of a live model are both judged here.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,7 +21,15 @@ from adcdss.models.evaluation.censoring import (
     observed_risk,
     weighted_auc,
 )
-from adcdss.models.evaluation.metrics import auc, r2, share
+from adcdss.models.evaluation.metrics import (
+    accuracy,
+    auc,
+    hand_till_auc,
+    positive_predictive_value,
+    r2,
+    specificity,
+)
+from adcdss.models.method import RISK_COLUMNS, STAGE_COLUMNS
 from adcdss.models.outcomes import Outcomes, dementia_outcomes, progression_outcomes
 
 #: A figure from fewer people says little about a model, and may say something about one of them.
@@ -31,111 +39,171 @@ FEWEST_EVENTS = 5
 ENOUGH = f"A figure needs {FEWEST} people; an AUC needs {FEWEST_EVENTS} with the event and as many without."
 _HIGH_INDEX = Thresholds().dsi
 
-Pair = tuple[Figure, Figure]
+#: Discrimination, then calibration or what stands in for it.
+FigurePair = tuple[Figure, Figure]
 
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """One score and what it should have foretold. Each array has one entry a visit."""
+    """One score and what it should have predicted. Each array has one entry a visit."""
 
+    #: The column of scores that it judges.
+    column: str
+    #: The event, in words.
     outcome: str
     person: np.ndarray
     #: Scored, and with something recorded to judge the score by.
     judged: np.ndarray
     event: np.ndarray
-    #: Discrimination and calibration on some judged rows.
-    measure: Callable[[np.ndarray], Pair]
+    #: Given a mask of judged rows, returns their figures.
+    figures_on: Callable[[np.ndarray], FigurePair]
 
     def people(self, rows: np.ndarray) -> int:
+        """Return how many people have a judged visit among these rows."""
         return len(np.unique(self.person[rows & self.judged]))
 
-    def figures(self, rows: np.ndarray) -> Pair:
-        return self.measure(rows & self.judged & (self.people(rows) >= FEWEST))
+    def figures(self, rows: np.ndarray) -> FigurePair:
+        """Return the figures of the judged visits among these rows, with no values if people are too few."""
+        if self.people(rows) < FEWEST:
+            return self.figures_on(np.zeros_like(rows))
+        return self.figures_on(rows & self.judged)
 
 
 def checks(visits: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Check]:
-    """One for each of `adcdss score`'s columns that holds anything; the risks come longest first."""
+    """Yield a Check for each kind of score that some visit has. The risks come last, longest first."""
     person = pd.factorize(visits["person_id"])[0]
     given = {name: column.to_numpy() for name, column in scores.items() if column.notna().any()}
     if "severity" in given:
         yield _severity(person, visits, given["severity"], scores["severity_scale"])
     if "dtb" in given:
-        yield _impairment(person, visits, given["dtb"], None)
+        yield _boundary(person, visits, given["dtb"])
     if "dsi_diagnosis" in given:
-        yield _impairment(person, visits, given["dsi_diagnosis"], _HIGH_INDEX)
+        yield _diagnostic_index(person, visits, given["dsi_diagnosis"])
     if "dsi_progression" in given:
-        yield _progression(progression_outcomes(visits), given["dsi_progression"])
-    for name in sorted((str(name) for name in given if str(name).startswith("risk_")), reverse=True):
-        yield _risk(dementia_outcomes(visits), given[name], int(name.strip("risk_y")))
+        yield _progression_index(progression_outcomes(visits), given["dsi_progression"])
+    if "stage" in given:
+        yield _stage(person, visits, scores)
+    for horizon in sorted(RISK_COLUMNS, reverse=True):
+        if RISK_COLUMNS[horizon] in given:
+            yield _risk(dementia_outcomes(visits), given[RISK_COLUMNS[horizon]], horizon)
 
 
 def _severity(person: np.ndarray, visits: pd.DataFrame, estimate: np.ndarray, scales: pd.Series) -> Check:
     scale = SCALES[scales.mode()[0]]
     rating = visits.reindex(columns=[scale.key])[scale.key].to_numpy(dtype=float)
+    error = estimate - rating
 
-    def measure(rows: np.ndarray) -> Pair:
-        error = (estimate - rating)[rows]
+    def figures_on(rows: np.ndarray) -> FigurePair:
         return (
             figure("R²", r2, person[rows], rating[rows], estimate[rows]),
-            figure("Mean error in points (0 is best)", np.mean, person[rows], error),
+            figure("Mean error in points (0 is best)", np.mean, person[rows], error[rows]),
         )
 
-    judged = ~np.isnan(rating + estimate) & (scales == scale.key).to_numpy()
-    return Check(f"{scale.label} above 0", person, judged, rating > 0, measure)
+    judged = ~np.isnan(error) & (scales == scale.key).to_numpy()
+    return Check("severity", f"{scale.label} above 0", person, judged, rating > 0, figures_on)
 
 
-def _impairment(person: np.ndarray, visits: pd.DataFrame, score: np.ndarray, high: float | None) -> Check:
-    """Neither a distance nor an index is a probability, so each is checked at its own cut-off."""
+def _boundary(person: np.ndarray, visits: pd.DataFrame, dtb: np.ndarray) -> Check:
+    """A distance is no probability, so its specificity stands in for calibration."""
     stage = classes(visits).to_numpy()
-    impaired = stage > 0
+    impaired, outside = stage > 0, dtb > 0
 
-    def measure(rows: np.ndarray) -> Pair:
-        if high is None:
-            label, among, holds = "Healthy visits inside (0.9 is the aim)", rows & ~impaired, score <= 0
-        else:
-            label, among, holds = f"Share impaired above {high}", rows & (score > high), impaired
-        rows = rows & _enough(person, rows & impaired, rows & ~impaired)
+    def figures_on(rows: np.ndarray) -> FigurePair:
+        label, healthy = "Healthy visits inside (0.9 is the aim)", rows & ~impaired
         return (
-            figure("AUC", auc, person[rows], impaired[rows], score[rows]),
-            figure(label, share, person[among], holds[among]),
+            _auc(person[rows], impaired[rows], dtb[rows]),
+            figure(label, specificity, person[healthy], impaired[healthy], outside[healthy]),
         )
 
-    return Check("Impairment", person, ~np.isnan(stage + score), impaired, measure)
+    return Check("dtb", "Impairment", person, ~np.isnan(stage) & ~np.isnan(dtb), impaired, figures_on)
 
 
-def _progression(outcomes: Outcomes, index: np.ndarray) -> Check:
+def _diagnostic_index(person: np.ndarray, visits: pd.DataFrame, index: np.ndarray) -> Check:
+    """An index is no probability, so the predictive value of a high one stands in for calibration."""
+    stage = classes(visits).to_numpy()
+    impaired, high = stage > 0, index > _HIGH_INDEX
+
+    def figures_on(rows: np.ndarray) -> FigurePair:
+        label, called = f"Share impaired above {_HIGH_INDEX}", rows & high
+        return (
+            _auc(person[rows], impaired[rows], index[rows]),
+            figure(label, positive_predictive_value, person[called], impaired[called], high[called]),
+        )
+
+    judged = ~np.isnan(stage) & ~np.isnan(index)
+    return Check("dsi_diagnosis", "Impairment", person, judged, impaired, figures_on)
+
+
+def _progression_index(outcomes: Outcomes, index: np.ndarray) -> Check:
     judged = outcomes.followed & ~np.isnan(index)
-    horizon = next((years for years in (5, 3) if outcomes[judged].people_with(0, years) >= FEWEST), 1)
+    horizon = _longest_followed(outcomes[judged])
 
-    def measure(rows: np.ndarray) -> Pair:
+    def figures_on(rows: np.ndarray) -> FigurePair:
         high = outcomes[rows & (index > _HIGH_INDEX)]
         label, rate = f"Share progressing above {_HIGH_INDEX}", partial(observed_risk, horizon=horizon)
         observed = figure(label, rate, high.person, high.time, high.event)
-        return _timed_auc(outcomes[rows], index[rows], horizon), observed
+        return _time_dependent_auc(outcomes[rows], index[rows], horizon), observed
 
     event = outcomes.label(horizon) == 1
-    return Check(f"Progression {within(horizon)}", outcomes.person, judged, event, measure)
+    return Check(
+        "dsi_progression", f"Progression {within(horizon)}", outcomes.person, judged, event, figures_on
+    )
+
+
+def _stage(person: np.ndarray, visits: pd.DataFrame, scores: pd.DataFrame) -> Check:
+    """The AUC is of the visits that have chances, which may be fewer than those that are given a stage."""
+    stage = classes(visits).to_numpy()
+    predicted = scores["stage"].map({key: number for number, key in enumerate(STAGE_COLUMNS)})
+    predicted = predicted.to_numpy(dtype=float)
+    chances = scores[list(STAGE_COLUMNS.values())].to_numpy(dtype=float)
+    impaired, has_chances = stage > 0, ~np.isnan(chances).any(axis=1)
+
+    def figures_on(rows: np.ndarray) -> FigurePair:
+        ranked, discrimination = rows & has_chances, Figure("AUC", None)
+        # Among people who are all impaired, the two stages that are left can still be told apart.
+        if sum(_enough(person, ranked & (stage == number)) for number in range(len(STAGE_COLUMNS))) > 1:
+            discrimination = figure("AUC", hand_till_auc, person[ranked], stage[ranked], chances[ranked])
+        return discrimination, figure("Right stage", accuracy, person[rows], stage[rows], predicted[rows])
+
+    return Check("stage", "Impairment", person, ~np.isnan(stage) & ~np.isnan(predicted), impaired, figures_on)
 
 
 def _risk(outcomes: Outcomes, risk: np.ndarray, horizon: int) -> Check:
     ratio = partial(expected_over_observed, horizon=horizon)
 
-    def measure(rows: np.ndarray) -> Pair:
+    def figures_on(rows: np.ndarray) -> FigurePair:
         group, label = outcomes[rows], "Expected over observed (1 is best)"
         calibration = Figure(label, None)
         if _enough(group.person, group.label(horizon) == 1):
             calibration = figure(label, ratio, group.person, risk[rows], group.time, group.event)
-        return _timed_auc(group, risk[rows], horizon), calibration
+        return _time_dependent_auc(group, risk[rows], horizon), calibration
 
     judged, event = outcomes.followed & ~np.isnan(risk), outcomes.label(horizon) == 1
-    return Check(f"Dementia {within(horizon)}", outcomes.person, judged, event, measure)
+    return Check(
+        RISK_COLUMNS[horizon], f"Dementia {within(horizon)}", outcomes.person, judged, event, figures_on
+    )
+
+
+def _longest_followed(outcomes: Outcomes) -> int:
+    """Return the longest horizon that enough people reached without the event, or else one year."""
+    for years in (5, 3):
+        if outcomes.people_with(0, years) >= FEWEST:
+            return years
+    return 1
 
 
 def _enough(person: np.ndarray, *sides: np.ndarray) -> bool:
+    """Return whether each of these masks covers FEWEST_EVENTS people."""
     return all(len(np.unique(person[side])) >= FEWEST_EVENTS for side in sides)
 
 
-def _timed_auc(outcomes: Outcomes, score: np.ndarray, horizon: int) -> Figure:
+def _auc(person: np.ndarray, case: np.ndarray, score: np.ndarray) -> Figure:
+    if not _enough(person, case, ~case):
+        return Figure("AUC", None)
+    return figure("AUC", auc, person, case, score)
+
+
+def _time_dependent_auc(outcomes: Outcomes, score: np.ndarray, horizon: int) -> Figure:
     label = outcomes.label(horizon)
     if not _enough(outcomes.person, label == 0, label == 1):
         return Figure("AUC", None)

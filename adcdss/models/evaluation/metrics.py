@@ -1,12 +1,47 @@
-"""Measures of accuracy. Each returns NaN where it is undefined."""
+"""Measures of accuracy. Each returns NaN where it is undefined.
+
+`case` marks the rows that have the condition, and `called` those that a test calls positive.
+"""
 
 from itertools import combinations
 
 import numpy as np
 
+from adcdss.models.evaluation.folds import each_fold
+
+
+def share(holds: np.ndarray) -> float:
+    """Return the fraction of rows for which something holds."""
+    return float(np.mean(holds)) if len(holds) else np.nan
+
+
+def accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """Return the share of rows that are put in their true class."""
+    return share(truth == predicted)
+
+
+def sensitivity(case: np.ndarray, called: np.ndarray) -> float:
+    """Return the share of cases that are called positive, which is also known as recall."""
+    return share(called[case])
+
+
+def specificity(case: np.ndarray, called: np.ndarray) -> float:
+    """Return the share of controls that are called negative."""
+    return share(~called[~case])
+
+
+def positive_predictive_value(case: np.ndarray, called: np.ndarray) -> float:
+    """Return the share of positive calls that are cases, which is also known as precision."""
+    return share(case[called])
+
+
+def negative_predictive_value(case: np.ndarray, called: np.ndarray) -> float:
+    """Return the share of negative calls that are controls."""
+    return share(~case[~called])
+
 
 def auc(truth: np.ndarray, score: np.ndarray) -> float:
-    """The chance that a case scores above a control, ties counting half."""
+    """Return the chance that a case scores above a control, ties counting half."""
     case = np.asarray(truth, dtype=bool)
     cases, controls = np.sort(score[case]), np.sort(score[~case])
     if not len(cases) or not len(controls):
@@ -15,8 +50,14 @@ def auc(truth: np.ndarray, score: np.ndarray) -> float:
     return float(below.sum() / (2 * len(cases) * len(controls)))
 
 
+def auc_within_folds(case: np.ndarray, score: np.ndarray, fold_numbers: np.ndarray) -> float:
+    """Return the mean of the folds' AUCs, for scores whose scale differs from one fold's fit to the next."""
+    aucs = [auc(case[fold.test], score[fold.test]) for fold in each_fold(fold_numbers)]
+    return float(np.nanmean(aucs)) if np.isfinite(aucs).any() else np.nan
+
+
 def hand_till_auc(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    """Mean pairwise AUC (Hand and Till 2001). Column k of `probabilities` belongs to class k."""
+    """Return the mean pairwise AUC (Hand and Till 2001). Column k of `probabilities` belongs to class k."""
     pairs = []
     for a, b in combinations(np.unique(truth).astype(int), 2):
         rows = (truth == a) | (truth == b)
@@ -24,14 +65,16 @@ def hand_till_auc(truth: np.ndarray, probabilities: np.ndarray) -> float:
     return float(np.mean(pairs)) if pairs else np.nan
 
 
-def r2(truth: np.ndarray, estimate: np.ndarray) -> float:
-    return float(1 - np.mean((truth - estimate) ** 2) / truth.var()) if np.ptp(truth) else np.nan
+def mean_squared_error(truth: np.ndarray, estimate: np.ndarray) -> float:
+    """Return the mean squared error, which for chances of a 0 or 1 outcome is the Brier score."""
+    return float(np.mean((truth - estimate) ** 2)) if len(truth) else np.nan
 
 
 def rmse(truth: np.ndarray, estimate: np.ndarray) -> float:
-    return float(np.sqrt(np.mean((truth - estimate) ** 2)))
+    """Return the root mean squared error."""
+    return float(np.sqrt(mean_squared_error(truth, estimate)))
 
 
-def share(holds: np.ndarray) -> float:
-    """The fraction of rows for which something holds: accuracy, coverage, sensitivity."""
-    return float(np.mean(holds)) if len(holds) else np.nan
+def r2(truth: np.ndarray, estimate: np.ndarray) -> float:
+    """Return the coefficient of determination."""
+    return float(1 - mean_squared_error(truth, estimate) / truth.var()) if np.ptp(truth) else np.nan

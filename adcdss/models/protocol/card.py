@@ -1,58 +1,109 @@
 """The model card: the usual consultation's protocol beside a baseline, the paper's sets and whole tests."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from adcdss.domain.measures.catalogue import CATALOGUE
+from adcdss.domain.measures.measure import Measure
 from adcdss.domain.measures.stages import CLASSES, classes
 from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import USUAL_SECONDS, FollowUp, Point, Terms, duration
 from adcdss.domain.results.base import Withheld
+from adcdss.models.evaluation.baseline import Baseline
 from adcdss.models.evaluation.bootstrap import figure
-from adcdss.models.evaluation.metrics import hand_till_auc, share
+from adcdss.models.evaluation.metrics import accuracy, hand_till_auc
 from adcdss.models.features import MIN_MEASURED, as_numbers
-from adcdss.models.method import SMALL_COHORT
-from adcdss.models.protocol.baseline import Rival, plain_baseline
+from adcdss.models.method import SMALL_COHORT, STAGE_COLUMNS, CrossValidation
 from adcdss.models.protocol.follow_up.followed import Followed
 from adcdss.models.protocol.follow_up.schedule import follow_up_tables
 from adcdss.models.protocol.logistic import OrdinalLogistic
 from adcdss.models.protocol.planning import ProtocolPlanner
-from adcdss.models.protocol.routes import (
-    ADAPTIVE,
-    FIXED,
-    RouteResults,
-    held_out_trials,
-    outside_trials,
-    routes_table,
-)
+from adcdss.models.protocol.routes import Routes, external_routes, held_out_routes, routes_table
 from adcdss.models.protocol.training_data import MOST_PEOPLE
 
 
-def usual_seconds(planner: ProtocolPlanner) -> float:
-    """The usual consultation, or the shortest multiple of it that some test fits in."""
+class _Answers(NamedTuple):
+    """What the usual protocol said of some people, at one visit each."""
+
+    #: Those visits' labels in the visit table, and their true stages.
+    visits: pd.Index
+    stage: np.ndarray
+    #: The logistic model's chances, (people, stages). NaN for someone with none of the protocol's tests.
+    chances: np.ndarray
+    routes: Routes
+
+
+class _Rival(NamedTuple):
+    name: str
+    minutes: float
+    visits: int
+    auc: float
+
+
+def cross_validated_card(planner: ProtocolPlanner, first: Cohort) -> CrossValidation:
+    """Return the card, and scores for the visits of `first`, which are `planner.reference`'s row for row."""
+    reference, terms, seconds = planner.reference, Terms(), _usual_seconds(planner)
+    plan, chances = planner.plan(terms, seconds), planner.held_out(planner.select(terms, seconds))
+    answers = _Answers(first.visits.index, reference.stage, chances, held_out_routes(planner, terms, seconds))
+    age = CATALOGUE["age"]
+    table = reference.features.named(reference.values).assign(age=as_numbers(first.visits, [age])[:, 0])
+    ours = _Rival(f"Best protocol in {duration(seconds)}", plan.seconds / 60, plan.people, plan.auc)
+    baseline = _baseline([age, *reference.features.measures], table, reference.stage, reference.fold)
+    card = _card(planner, answers)
+    tests = "; ".join(step.label for step in plan.steps)
+    card = replace(
+        card,
+        tables=[_rivals_table([ours, baseline]), *card.tables, _accuracy_against_time(planner)],
+        remarks=[*card.remarks, f"In {duration(seconds)}: {tests}.", *plan.cautions],
+    )
+    return CrossValidation(card, _scores(planner, answers))
+
+
+def external_card(planner: ProtocolPlanner, cohort: Cohort) -> Card | Withheld:
+    answers = _external_answers(planner, cohort)
+    if answers is None:
+        return Withheld(
+            f"Judging the protocol needs {MIN_MEASURED} people, in two stages or more, who have a CDR or "
+            "diagnosis and took some of its tests."
+        )
+    return _card(planner, answers)
+
+
+def external_scores(planner: ProtocolPlanner, cohort: Cohort) -> pd.DataFrame:
+    """Return scores for the visits that `external_card` judges."""
+    answers = _external_answers(planner, cohort)
+    return pd.DataFrame() if answers is None else _scores(planner, answers)
+
+
+def follow_up_card(follow_up: FollowUp, followed: Followed) -> Card:
+    """Return the card of a cohort that has outcomes but no stages, and so no protocol for a single visit."""
+    deepest = follow_up.levels[-1]
+    figures = {
+        "tree_auc": Figure("Meta-classifier: AUC", deepest.auc),
+        "tree_accuracy": Figure("Meta-classifier: accuracy", deepest.accuracy),
+        "tree_recall": Figure("Meta-classifier: recall", deepest.recall),
+    }
+    remark = "This cohort gives a follow-up schedule only: no protocol for one visit, and no next test."
+    features, event = followed.features, followed.event.astype(int)
+    ours = _Rival("Meta-classifier", deepest.seconds / 60, len(event), deepest.auc)
+    baseline = _baseline(features.measures, features.named(followed.past[:, 0]), event, followed.fold)
+    tables = [_rivals_table([ours, baseline]), *follow_up_tables(follow_up)]
+    return Card(follow_up.people, len(event), figures, features.keys, tables, [remark])
+
+
+def _usual_seconds(planner: ProtocolPlanner) -> float:
+    """Return the usual consultation's length, or the shortest multiple of it that some test fits in."""
     return USUAL_SECONDS * max(np.ceil(planner.quickest(Terms()) / USUAL_SECONDS), 1)
 
 
-def held_out_card(planner: ProtocolPlanner, first: Cohort) -> Card:
-    """`first` holds the visits of `planner.reference`, row for row."""
-    reference, terms, seconds = planner.reference, Terms(), usual_seconds(planner)
-    plan, trials = planner.plan(terms, seconds), held_out_trials(planner, terms, seconds)
-    chances = planner.held_out(planner.select(terms, seconds))
-    card = _card(planner, seconds, reference.stage, chances, trials)
-    measures = (first.catalogue["age"], *reference.features.measures)
-    values = np.hstack([as_numbers(first.visits, measures[:1]), reference.values])
-    ours = f"Best protocol in {duration(seconds)}", plan.seconds / 60, plan.people, plan.auc
-    card.tables.insert(0, _beside([ours, plain_baseline(measures, values, reference.stage, reference.fold)]))
-    card.tables.append(accuracy_against_time(planner))
-    card.remarks.append(f"In {duration(seconds)}: {'; '.join(step.label for step in plan.steps)}.")
-    card.remarks.extend(plan.cautions)
-    return card
-
-
-def outside_card(planner: ProtocolPlanner, cohort: Cohort) -> Card | Withheld:
-    reference, seconds = planner.reference, usual_seconds(planner)
+def _external_answers(planner: ProtocolPlanner, cohort: Cohort) -> _Answers | None:
+    """Return the answers at each person's first visit that can be judged, or None if those are too few."""
+    reference, seconds = planner.reference, _usual_seconds(planner)
     chosen = planner.select(Terms(), seconds)[-1] & reference.scored
     position = {CLASSES.index(name): i for i, name in enumerate(reference.names)}
     stages = classes(cohort.visits).map(position).to_numpy(dtype=float)
@@ -62,33 +113,63 @@ def outside_card(planner: ProtocolPlanner, cohort: Cohort) -> Card | Withheld:
     rows = np.random.default_rng(0).permutation(rows)[:MOST_PEOPLE]
     values, stage = np.where(reference.scored, values[rows], np.nan), stages[rows].astype(int)
     if len(stage) < MIN_MEASURED or len(set(stage)) < 2:
-        return Withheld(
-            f"Judging the protocol needs {MIN_MEASURED} people, in two stages or more, who have a CDR or "
-            "diagnosis and took some of its tests."
-        )
+        return None
     tested = ~np.isnan(reference.values[:, chosen]).all(axis=1)
     model = OrdinalLogistic().fit(reference.values[tested][:, chosen], reference.stage[tested])
-    trials = outside_trials(planner, seconds, values, stage)
-    return _card(planner, seconds, stage, model.predict_proba(values[:, chosen]), trials)
+    routes = external_routes(planner, seconds, values, stage)
+    return _Answers(cohort.visits.index[rows], stage, model.predict_proba(values[:, chosen]), routes)
 
 
-def follow_up_card(follow_up: FollowUp, followed: Followed) -> Card:
-    """For a cohort that has outcomes but no stages, and so gives no protocol for a single visit."""
-    deepest = follow_up.levels[-1]
+def _scores(planner: ProtocolPlanner, answers: _Answers) -> pd.DataFrame:
+    """Return what the card's AUC and accuracy judge: the chances, and the fixed route's stage."""
+    stages = np.array(list(STAGE_COLUMNS))[[CLASSES.index(name) for name in planner.reference.names]]
+    scores = pd.DataFrame(answers.chances, answers.visits, [STAGE_COLUMNS[stage] for stage in stages])
+    scores = scores.reindex(columns=list(STAGE_COLUMNS.values()), fill_value=0.0)
+    fixed = answers.routes.fixed
+    return scores.assign(stage=pd.Series(stages[fixed.predicted], answers.visits[fixed.people]))
+
+
+def _card(planner: ProtocolPlanner, answers: _Answers) -> Card:
+    name = f"Best protocol in {duration(_usual_seconds(planner))}"
+    tested = np.flatnonzero(~np.isnan(answers.chances[:, 0]))
+    fixed, adaptive = answers.routes.fixed, answers.routes.adaptive
     figures = {
-        "tree_auc": Figure("Meta-classifier: AUC", deepest.auc),
-        "tree_accuracy": Figure("Meta-classifier: accuracy", deepest.accuracy),
-        "tree_recall": Figure("Meta-classifier: recall", deepest.recall),
+        "auc": figure(f"{name}: AUC", hand_till_auc, tested, answers.stage[tested], answers.chances[tested]),
+        "accuracy": figure(f"{name}: right stage", accuracy, fixed.people, fixed.stage, fixed.predicted),
+        "adaptive_accuracy": figure(
+            "Adaptive route: right stage", accuracy, adaptive.people, adaptive.stage, adaptive.predicted
+        ),
+        "adaptive_minutes": figure(
+            "Adaptive route: mean minutes", np.mean, adaptive.people, adaptive.seconds / 60
+        ),
     }
-    remark = "This cohort gives a follow-up schedule only: no protocol for one visit, and no next test."
-    features, event = followed.features, followed.event.astype(int)
-    baseline = plain_baseline(features.measures, followed.past[:, 0].astype(float), event, followed.fold)
-    rows = [("Meta-classifier", deepest.seconds / 60, len(event), deepest.auc), baseline]
-    tables = [_beside(rows), *follow_up_tables(follow_up)]
-    return Card(follow_up.people, len(event), figures, features.keys, tables, [remark])
+    people = len(answers.stage)
+    measures = np.array(planner.reference.features.keys)[planner.reference.scored].tolist()
+    remarks = [f"The cohort is small: {people} people."] if people < SMALL_COHORT else []
+    return Card(people, people, figures, measures, [routes_table(answers.routes.summaries())], remarks)
 
 
-def accuracy_against_time(planner: ProtocolPlanner) -> Table:
+def _baseline(
+    measures: Sequence[Measure], table: pd.DataFrame, label: np.ndarray, fold_numbers: np.ndarray
+) -> _Rival:
+    """Return the baseline's row. A protocol is judged by its time too, so the baseline's test has one."""
+    timed = [measure for measure in measures if measure.seconds is not None or not measure.is_test]
+    baseline = Baseline.choose(timed, table)
+    chances = baseline.held_out_chances(table, label, fold_numbers)
+    answered = ~np.isnan(chances[:, 0])
+    auc = hand_till_auc(label[answered], chances[answered])
+    return _Rival(f"Baseline: {baseline.name}", (baseline.test.seconds or 0) / 60, int(answered.sum()), auc)
+
+
+def _rivals_table(rivals: Sequence[_Rival]) -> Table:
+    return Table.of(
+        "Beside a plain baseline",
+        pd.DataFrame(rivals, columns=["Model", "Minutes", "Visits", "AUC"]),
+        "The same folds of people for both. Each is judged on the visits that have a test of its own.",
+    )
+
+
+def _accuracy_against_time(planner: ProtocolPlanner) -> Table:
     kinds: dict[str, Sequence[Point]] = {
         "Within a budget": planner.curve(Terms()),
         "The paper's cost-CFS": planner.curve(Terms(), True),
@@ -100,32 +181,3 @@ def accuracy_against_time(planner: ProtocolPlanner) -> Table:
         pd.DataFrame(rows, columns=["Kind", "Tests", "Minutes", "AUC"]),
         "Hand-Till AUC of a logistic model. The choice of tests is redone in each fold.",
     )
-
-
-def _beside(rivals: Sequence[Rival]) -> Table:
-    return Table.of(
-        "Beside a plain baseline",
-        pd.DataFrame(rivals, columns=["Model", "Minutes", "Visits", "AUC"]),
-        "The same folds of people for both. Each is judged on the visits that have a test of its own.",
-    )
-
-
-def _card(
-    planner: ProtocolPlanner,
-    seconds: float,
-    stage: np.ndarray,
-    chances: np.ndarray,
-    trials: dict[str, RouteResults],
-) -> Card:
-    people, tested, adaptive = np.arange(len(stage)), ~np.isnan(chances[:, 0]), trials[ADAPTIVE]
-    name = f"Best protocol in {duration(seconds)}"
-    figures = {
-        "auc": figure(f"{name}: AUC", hand_till_auc, people[tested], stage[tested], chances[tested]),
-        "accuracy": figure(f"{name}: right stage", share, people, trials[FIXED].right),
-        "adaptive_accuracy": figure("Adaptive route: right stage", share, people, adaptive.right),
-        "adaptive_minutes": figure("Adaptive route: mean minutes", np.mean, people, adaptive.seconds / 60),
-    }
-    keys = np.array(planner.reference.features.keys)[planner.reference.scored].tolist()
-    small = [f"The cohort is small: {len(stage)} people."] * (len(stage) < SMALL_COHORT)
-    table = routes_table([trial.summary() for trial in trials.values()])
-    return Card(len(stage), len(stage), figures, keys, [table], small)

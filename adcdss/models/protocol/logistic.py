@@ -5,16 +5,10 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
+from adcdss.models.standardising import standardised
+
 #: The penalty on standardised weights: scikit-learn's 1 / C.
 RIDGE = 10.0
-
-
-def standardised(values: np.ndarray, training: np.ndarray) -> np.ndarray:
-    """`values` in the standard units of `training`. A missing value sits at the mean."""
-    counts = np.maximum((~np.isnan(training)).sum(axis=0), 1)
-    mean = np.nansum(training, axis=0) / counts
-    spread = np.sqrt(np.nansum((training - mean) ** 2, axis=0) / counts)
-    return np.nan_to_num((values - mean) / np.where(spread > 1e-12, spread, np.inf))
 
 
 def fit_logistic(

@@ -12,13 +12,12 @@ from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import FollowUp, Route, Terms
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.protocol import ProtocolResult
-from adcdss.models.method import Model, Progress, Recipe, State, silent
-from adcdss.models.protocol.card import follow_up_card, held_out_card, outside_card
+from adcdss.models.method import CrossValidation, Model, Progress, Recipe, State, silent
 from adcdss.models.protocol.explanation import advise
 from adcdss.models.protocol.follow_up.followed import Followed
 from adcdss.models.protocol.follow_up.schedule import follow_up_tables, plan_follow_up
 from adcdss.models.protocol.planning import ProtocolPlanner
-from adcdss.models.protocol.routes import held_out_trials
+from adcdss.models.protocol.routes import held_out_routes
 from adcdss.models.protocol.sources import sources_in
 from adcdss.models.protocol.training_data import first_rated
 
@@ -48,20 +47,32 @@ class ProtocolModel(Model):
         return cls(ProtocolPlanner.fit(reference) if reference else None, followed)
 
     @classmethod
-    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
+    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
+        # Scoring is spared scikit-learn.
+        from adcdss.models.protocol.card import cross_validated_card, follow_up_card
+
         progress(0, "Choosing tests in each fold")
         model = cls.train(cohort, recipe)
         if model.planner is None:
             assert model.followed
-            return follow_up_card(model.follow_up(Terms()), model.followed)
-        card = held_out_card(model.planner, first_rated(cohort, recipe))
+            card = follow_up_card(model.follow_up(Terms()), model.followed)
+            return CrossValidation(card, pd.DataFrame(index=cohort.visits.index))
+        held_out = cross_validated_card(model.planner, first_rated(cohort, recipe))
         if model.followed:
             progress(0.6, "Growing the meta-classifier")
-            card.tables.extend(follow_up_tables(model.follow_up(Terms())))
-        return card
+            held_out.card.tables.extend(follow_up_tables(model.follow_up(Terms())))
+        return CrossValidation(held_out.card, held_out.scores.reindex(cohort.visits.index))
 
     def validate(self, cohort: Cohort) -> Card | Withheld:
-        return outside_card(self.planner, cohort) if self.planner else Withheld(NO_STAGES)
+        from adcdss.models.protocol.card import external_card
+
+        return external_card(self.planner, cohort) if self.planner else Withheld(NO_STAGES)
+
+    def validation_scores(self, cohort: Cohort) -> pd.DataFrame:
+        """Return the stage that the card's protocol gives each person, since `score` has no columns."""
+        from adcdss.models.protocol.card import external_scores
+
+        return external_scores(self.planning(), cohort).reindex(cohort.visits.index)
 
     def score(self, visits: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({"note": ""}, index=visits.index)
@@ -94,7 +105,7 @@ class ProtocolModel(Model):
         )
 
     def _routes(self, terms: Terms, seconds: float) -> tuple[Route, ...]:
-        return tuple(trial.summary() for trial in held_out_trials(self.planning(), terms, seconds).values())
+        return held_out_routes(self.planning(), terms, seconds).summaries()
 
     def _follow_up(self, terms: Terms) -> FollowUp:
         if self.followed is None:

@@ -19,8 +19,8 @@ from adcdss.domain.modelling.protocols import (
     Terms,
     duration,
 )
-from adcdss.models.evaluation.folds import FOLDS
-from adcdss.models.evaluation.metrics import hand_till_auc, share
+from adcdss.models.evaluation.folds import FOLDS, predict_held_out
+from adcdss.models.evaluation.metrics import accuracy, hand_till_auc
 from adcdss.models.method import SMALL_COHORT, Recipe, State
 from adcdss.models.protocol.association import Association
 from adcdss.models.protocol.cfs import cost_cfs
@@ -77,17 +77,16 @@ class ProtocolPlanner:
 
     def held_out(self, sets: Sequence[np.ndarray]) -> np.ndarray:
         """(people, stages) from each fold's own set and model. NaN for someone with none of its tests."""
-        chances = np.empty((len(self.reference.stage), len(self.reference.names)))
-        for fold in range(FOLDS):
-            chances[self.reference.fold == fold] = self._fold_chances(fold, sets[fold].tobytes())
-        return chances
+        return predict_held_out(
+            self.reference.fold, lambda fold: self._fold_chances(fold.number, sets[fold.number].tobytes())
+        )
 
     def figures(self, sets: Sequence[np.ndarray]) -> tuple[float, float, int]:
         """AUC, accuracy and the number of people, from `held_out`."""
         chances = self.held_out(sets)
         tested = ~np.isnan(chances[:, 0])
         stage, chances = self.reference.stage[tested], chances[tested]
-        return hand_till_auc(stage, chances), share(chances.argmax(axis=1) == stage), len(stage)
+        return hand_till_auc(stage, chances), accuracy(stage, chances.argmax(axis=1)), len(stage)
 
     def evaluate(self, terms: Terms, keys: Iterable[str]) -> Plan:
         """A user's own set, with its prerequisites. Only the terms' costs apply."""
@@ -183,10 +182,10 @@ class ProtocolPlanner:
             for m in [menu.measures[i]]
         )
         seconds, price = float(menu.seconds[sets[-1]].sum()), float(menu.prices[sets[-1]].sum())
-        auc, accuracy, people = self.figures(sets)
+        auc, share_right, people = self.figures(sets)
         if np.isnan(auc):
             raise InvalidInput("Too few people in the reference cohort took these tests to judge them.")
-        plan = Plan(tuple(step.key for step in steps), seconds, price, auc, accuracy, people, steps, ())
+        plan = Plan(tuple(step.key for step in steps), seconds, price, auc, share_right, people, steps, ())
         return replace(plan, cautions=tuple(self._cautions(plan, menu, sets[-1])))
 
     def _cautions(self, plan: Plan, menu: Menu, chosen: np.ndarray) -> Iterable[str]:

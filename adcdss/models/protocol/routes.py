@@ -1,58 +1,81 @@
 """The adaptive route beside the fixed protocol and the full battery, on people that no choice had seen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.protocols import Route, Terms, duration
-from adcdss.models.evaluation.folds import FOLDS
-from adcdss.models.evaluation.metrics import hand_till_auc, share
+from adcdss.models.evaluation.folds import each_fold
+from adcdss.models.evaluation.metrics import accuracy, hand_till_auc
 from adcdss.models.protocol.adaptive import follow_route
 from adcdss.models.protocol.belief import Belief
 from adcdss.models.protocol.planning import ProtocolPlanner
 
-FIXED = "Fixed protocol"
-ADAPTIVE = "Adaptive, until it says stop"
-
 
 @dataclass(frozen=True, eq=False)
 class RouteResults:
-    """One way of testing: each person's chances of the stages, their true stage, and the seconds spent."""
+    """How one way of testing went. Each array has a row for each person."""
 
     name: str
-    chances: np.ndarray
+    #: Their positions among all the people judged, and their true stages.
+    people: np.ndarray
     stage: np.ndarray
+    chances: np.ndarray
     seconds: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            name=parts[0].name,
+            people=np.concatenate([part.people for part in parts]),
+            stage=np.concatenate([part.stage for part in parts]),
+            chances=np.concatenate([part.chances for part in parts]),
+            seconds=np.concatenate([part.seconds for part in parts]),
+        )
+
     @property
-    def right(self) -> np.ndarray:
-        return self.chances.argmax(axis=1) == self.stage
+    def predicted(self) -> np.ndarray:
+        return self.chances.argmax(axis=1)
 
     def summary(self) -> Route:
-        times = float(self.seconds.mean()), float(self.seconds.max())
-        return Route(self.name, *times, share(self.right), hand_till_auc(self.stage, self.chances))
+        return Route(
+            name=self.name,
+            mean_seconds=float(self.seconds.mean()),
+            longest_seconds=float(self.seconds.max()),
+            accuracy=accuracy(self.stage, self.predicted),
+            auc=hand_till_auc(self.stage, self.chances),
+        )
 
 
-def held_out_trials(planner: ProtocolPlanner, terms: Terms, seconds: float) -> dict[str, RouteResults]:
-    reference = planner.reference
-    folds = [np.flatnonzero(reference.fold == fold) for fold in range(FOLDS)]
-    runs = [_ways(planner, terms, seconds, fit, reference.values[rows]) for fit, rows in enumerate(folds)]
-    stage, trials = reference.stage[np.concatenate(folds)], {}
-    for way in zip(*runs, strict=True):
-        names, chances, spent = zip(*way, strict=True)
-        trials[names[0]] = RouteResults(names[0], np.concatenate(chances), stage, np.concatenate(spent))
-    return trials
+class Routes(NamedTuple):
+    fixed: RouteResults
+    adaptive_within_budget: RouteResults
+    adaptive: RouteResults
+    full_battery: RouteResults
+
+    def summaries(self) -> tuple[Route, ...]:
+        return tuple(route.summary() for route in self)
 
 
-def outside_trials(
+def held_out_routes(planner: ProtocolPlanner, terms: Terms, seconds: float) -> Routes:
+    """Return how each route went for the reference people, each by the fit that never saw their fold."""
+    values, stage = planner.reference.values, planner.reference.stage
+    by_fold = [
+        _routes(planner, terms, seconds, fold.number, values, stage, np.flatnonzero(fold.test))
+        for fold in each_fold(planner.reference.fold)
+    ]
+    return Routes(*(RouteResults.joined(parts) for parts in zip(*by_fold, strict=True)))
+
+
+def external_routes(
     planner: ProtocolPlanner, seconds: float, values: np.ndarray, stage: np.ndarray
-) -> dict[str, RouteResults]:
-    """The same for the people of another cohort."""
-    ways = _ways(planner, Terms(), seconds, -1, values)
-    return {name: RouteResults(name, chances, stage, spent) for name, chances, spent in ways}
+) -> Routes:
+    """Return how each route went for the people of another cohort, by the fit that saw everyone."""
+    return _routes(planner, Terms(), seconds, -1, values, stage, np.arange(len(stage)))
 
 
 def routes_table(routes: Sequence[Route]) -> Table:
@@ -65,16 +88,30 @@ def routes_table(routes: Sequence[Route]) -> Table:
     )
 
 
-def _ways(
-    planner: ProtocolPlanner, terms: Terms, seconds: float, fit: int, values: np.ndarray
-) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+def _routes(
+    planner: ProtocolPlanner,
+    terms: Terms,
+    seconds: float,
+    fit: int,
+    values: np.ndarray,
+    stage: np.ndarray,
+    people: np.ndarray,
+) -> Routes:
+    """Return how each route goes by `planner.fits[fit]`, for the rows `people` of `values` and `stage`."""
     factors, menu = planner.fits[fit].factors, planner.menu(terms)
+    values, stage = values[people], stage[people]
 
-    def giving(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        chances = Belief.given(factors, np.where(chosen, values, np.nan)).chances()
-        return chances, np.full(len(values), menu.seconds @ menu.with_needs(chosen))
+    def fixed(name: str, tests: np.ndarray) -> RouteResults:
+        chances = Belief.given(factors, np.where(tests, values, np.nan)).chances()
+        spent = np.full(len(people), menu.seconds @ menu.with_needs(tests))
+        return RouteResults(name, people, stage, chances, spent)
 
-    yield FIXED, *giving(planner.select(terms, seconds)[fit])
-    yield f"Adaptive, at most {duration(seconds)}", *follow_route(factors, menu, values, seconds)
-    yield ADAPTIVE, *follow_route(factors, menu, values)
-    yield "Full battery", *giving(menu.without_repeats(menu.allowed[None] & planner.reference.scored)[0])
+    def adaptive(name: str, limit: float) -> RouteResults:
+        return RouteResults(name, people, stage, *follow_route(factors, menu, values, limit))
+
+    return Routes(
+        fixed("Fixed protocol", planner.select(terms, seconds)[fit]),
+        adaptive(f"Adaptive, at most {duration(seconds)}", seconds),
+        adaptive("Adaptive, until it says stop", np.inf),
+        fixed("Full battery", menu.without_repeats(menu.allowed[None] & planner.reference.scored)[0]),
+    )

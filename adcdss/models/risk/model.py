@@ -6,16 +6,21 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.card import Card
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.plain import from_plain, to_plain
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.risk import ReferenceGroup, RiskResult, within
-from adcdss.models.evaluation.folds import out_of_fold
-from adcdss.models.method import Model, Progress, Recipe, State, part_of, silent
-from adcdss.models.outcomes import dementia_outcomes, present_stage
-from adcdss.models.risk.card import risk_card
+from adcdss.models.method import (
+    RISK_COLUMNS,
+    CrossValidation,
+    Model,
+    Progress,
+    Recipe,
+    State,
+    silent,
+)
+from adcdss.models.outcomes import present_stage
 from adcdss.models.risk.explanation import explain
 from adcdss.models.risk.predictor import Predictor
 from adcdss.models.risk.training_data import HORIZONS, AtRiskVisits
@@ -23,7 +28,7 @@ from adcdss.models.risk.training_data import HORIZONS, AtRiskVisits
 
 @dataclass(frozen=True, eq=False)
 class RiskModel(Model):
-    columns = tuple(f"risk_{horizon}y" for horizon in HORIZONS)
+    columns = tuple(RISK_COLUMNS.values())
 
     predictor: Predictor
     group: ReferenceGroup
@@ -36,28 +41,20 @@ class RiskModel(Model):
 
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
-        reference = sufficient_reference(cohort, recipe)
+        reference = AtRiskVisits.required(cohort, recipe)
         predictor = Predictor.fit(cohort, reference.keys, reference.horizons, recipe.seed)
         return cls(predictor, reference.group(), reference.left_out)
 
     @classmethod
-    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
-        from adcdss.models.risk.rivals import comparison
+    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
+        from adcdss.models.risk.card import cross_validated_card  # scoring is spared scikit-learn
 
-        reference = sufficient_reference(cohort, recipe)
-        risks = held_out_risks(reference, recipe.seed, part_of(progress, 0, 2, "Risk"))
-        beside = comparison(reference, risks, recipe.seed, part_of(progress, 1, 2, "The paper's forest"))
-        return risk_card(risks, reference.outcomes, reference.keys, reference.left_out, [beside])
+        return cross_validated_card(AtRiskVisits.required(cohort, recipe), recipe.seed, progress)
 
     def validate(self, cohort: Cohort) -> Card | Withheld:
-        outcomes = dementia_outcomes(cohort.visits)
-        usable = outcomes.followed & self.predictor.tested(cohort.visits)
-        if not usable.any():
-            return Withheld(
-                "No visit has both a test that the model was trained on and follow-up afterwards."
-            )
-        risks, keys = self.predictor.risks(cohort.visits)[usable], self.predictor.norms.features.keys
-        return risk_card(risks, outcomes[usable], keys, self.left_out, [])
+        from adcdss.models.risk.card import external_card
+
+        return external_card(self.predictor, self.left_out, cohort)
 
     def score(self, visits: pd.DataFrame) -> pd.DataFrame:
         diagnosed, tested = present_stage(visits) == "dementia", self.predictor.tested(visits)
@@ -93,20 +90,3 @@ class RiskModel(Model):
     def from_state(cls, state: State) -> Self:
         group = from_plain(ReferenceGroup, state["group"])
         return cls(Predictor.from_state(state["predictor"]), group, dict(state["left_out"]))
-
-
-def sufficient_reference(cohort: Cohort, recipe: Recipe) -> AtRiskVisits:
-    reference = AtRiskVisits(cohort, recipe)
-    if reason := reference.lacks():
-        raise InvalidInput(reason)
-    return reference
-
-
-def held_out_risks(reference: AtRiskVisits, seed: int, progress: Progress = silent) -> pd.DataFrame:
-    """Each usable visit's risks from a fit that never saw its person."""
-
-    def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
-        return Predictor.fit(training, reference.keys, reference.horizons, seed).risks(visits)
-
-    risks = out_of_fold(reference.cohort, fit_predict, reference.strata, seed=seed, progress=progress)
-    return risks[reference.usable]

@@ -8,12 +8,11 @@ import pandas as pd
 
 from adcdss.domain.measures.measure import Measure
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.features import Features
+from adcdss.models.features import Features, tested
 from adcdss.models.method import State
 from adcdss.models.outcomes import dementia_outcomes
 from adcdss.models.risk.estimator import DementiaRisk
 from adcdss.models.risk.history import ScoreScaler
-from adcdss.models.risk.training_data import tested
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ class Predictor:
     @classmethod
     def fit(cls, cohort: Cohort, keys: list[str], horizons: list[int], seed: int) -> Self:
         visits, outcomes = cohort.visits, dementia_outcomes(cohort.visits)
-        usable = outcomes.followed & tested(visits, [key for key in keys if cohort.catalogue[key].is_test])
+        usable = outcomes.followed & tested(visits, [cohort.catalogue[key] for key in keys])
         norms = ScoreScaler.fit(Features.fit(cohort.with_visits(visits[usable]), keys), visits[usable])
         directed = np.array([_directed(measure) for measure in norms.features.measures])
         # Age has one column where the tests share their signal among many, so an even ridge would flatten it.
@@ -36,7 +35,7 @@ class Predictor:
         return self.estimator.horizons
 
     def tested(self, visits: pd.DataFrame) -> np.ndarray:
-        return tested(visits, [measure.key for measure in self.norms.features.measures if measure.is_test])
+        return tested(visits, self.norms.features.measures)
 
     def risks(self, visits: pd.DataFrame) -> pd.DataFrame:
         """A column for each horizon, whether or not the visit is at risk."""

@@ -1,23 +1,22 @@
 """What a cohort can teach about risk: its usable visits, measures and horizons."""
 
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
+from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.risk import ReferenceGroup
 from adcdss.models.evaluation.censoring import observed_risk
-from adcdss.models.features import MIN_MEASURED, predictors
-from adcdss.models.method import MIN_PEOPLE, Recipe
+from adcdss.models.evaluation.folds import fold_of
+from adcdss.models.features import MIN_MEASURED, predictors, tested
+from adcdss.models.method import MIN_PEOPLE, RISK_COLUMNS, Recipe
 from adcdss.models.outcomes import MIN_EVENTS, dementia_outcomes
 
-HORIZONS = (1, 3, 5)
+HORIZONS = tuple(RISK_COLUMNS)
 #: A clinician's ratings up to a visit are fair inputs here, since the outcome lies after it.
 _RATINGS = ("diagnosis", "cdr_sb", "cdr_global")
-
-
-def tested(visits: pd.DataFrame, tests: list[str]) -> np.ndarray:
-    """Which visits have a result of their own for one of these tests."""
-    return visits.reindex(columns=tests).notna().to_numpy().any(axis=1)
 
 
 class AtRiskVisits:
@@ -28,18 +27,30 @@ class AtRiskVisits:
         everyone = dementia_outcomes(cohort.visits)
         followed = cohort.visits[everyone.followed]
         keys = predictors(cohort.with_visits(followed), recipe.measures)
-        self.tests = [key for key in keys if cohort.catalogue[key].is_test]
+        self.tests = [cohort.catalogue[key] for key in keys if cohort.catalogue[key].is_test]
         self.keys = keys + _ratings(followed, recipe)
         self.usable = everyone.followed & tested(cohort.visits, self.tests)
         self.outcomes = everyone[self.usable]
-        #: For each visit of the cohort, what folds share out evenly: who is followed, and who fell ill.
-        self.strata = self.usable * (1 + everyone.event)
+        #: For each visit of the cohort: 0 if it is not usable, 2 if dementia followed, and otherwise 1.
+        self._strata = np.select([~self.usable, everyone.event], [0, 2], 1)
         self.people = len(np.unique(self.outcomes.person))
         self._any_followed = not followed.empty
         shortfalls = {horizon: self._shortfall(horizon) for horizon in HORIZONS}
         #: Why each unsupported horizon is left out.
         self.left_out = {horizon: why for horizon, why in shortfalls.items() if why}
         self.horizons = [horizon for horizon in HORIZONS if horizon not in self.left_out]
+
+    @classmethod
+    def required(cls, cohort: Cohort, recipe: Recipe) -> Self:
+        """Return the cohort's visits, or raise InvalidInput with what it lacks."""
+        reference = cls(cohort, recipe)
+        if reason := reference.lacks():
+            raise InvalidInput(reason)
+        return reference
+
+    def fold_numbers(self, seed: int) -> np.ndarray:
+        """Return the fold of each visit of the cohort, with the followed and the ill spread evenly."""
+        return fold_of(self.cohort.visits["person_id"], self._strata, seed=seed)
 
     def group(self) -> ReferenceGroup:
         outcomes, ages = (

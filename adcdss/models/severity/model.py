@@ -7,44 +7,39 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measures.stages import Scale
 from adcdss.domain.modelling.card import Card
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.severity import SeverityResult
-from adcdss.models.evaluation.folds import out_of_fold
-from adcdss.models.method import MIN_PEOPLE, Model, Progress, Recipe, State, silent
+from adcdss.models.method import CrossValidation, Model, Progress, Recipe, State, silent
 from adcdss.models.severity.explanation import explain
 from adcdss.models.severity.inputs import Choice, InputChooser
 from adcdss.models.severity.monotone import Hyperparameters
 from adcdss.models.severity.subset import SubsetFit
-from adcdss.models.severity.training_data import RatedVisits, rated_visits, scale_of
+from adcdss.models.severity.training_data import LACKS, RatedVisits, scale_of, training_visits
 
-_LACKS = (
-    f"Severity needs {MIN_PEOPLE} people with a test and a CDR-SB or global CDR at the same visit, "
-    "not all rated or scoring alike."
-)
 _CACHED_FITS = 256
 
 
 class SeverityModel(Model):
     columns = ("severity", "severity_low", "severity_high", "severity_scale")
 
-    def __init__(self, reference: RatedVisits, setting: Hyperparameters | None = None) -> None:
-        """Without a `setting`, one is tuned on the commonest set of measures. It serves every other set."""
+    def __init__(self, reference: RatedVisits, hyperparameters: Hyperparameters | None = None) -> None:
+        """Without `hyperparameters`, they are tuned on the commonest set of measures, and serve every set."""
         self.reference = reference
         self._chooser = InputChooser(reference)
-        if setting is None:
+        if hyperparameters is None:
             recorded, _ = max(self._patterns(reference.values), key=lambda pattern: len(pattern[1]))
             columns = list(self._chooser.choose(recorded).used)
-            setting = SubsetFit.fit(reference, columns, Hyperparameters()).regression.chosen
-        self._setting = setting
-        self._fit = lru_cache(_CACHED_FITS)(lambda used: SubsetFit.fit(reference, list(used), setting))
+            hyperparameters = SubsetFit.fit(reference, columns, Hyperparameters()).regression.chosen
+        self._hyperparameters = hyperparameters
+        self._fit = lru_cache(_CACHED_FITS)(
+            lambda used: SubsetFit.fit(reference, list(used), hyperparameters)
+        )
 
     @classmethod
     def lacks(cls, cohort: Cohort) -> str | None:
-        return None if scale_of(cohort) else _LACKS
+        return None if scale_of(cohort) else LACKS
 
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
@@ -52,32 +47,19 @@ class SeverityModel(Model):
         return cls(RatedVisits.fit(rated, scale, recipe))
 
     @classmethod
-    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> Card:
-        from adcdss.models.severity.card import Trials  # it needs scikit-learn, which scoring does not
+    def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
+        from adcdss.models.severity.card import cross_validated_card  # scoring is spared scikit-learn
 
-        rated, scale = training_visits(cohort, recipe)
-        trials = Trials(RatedVisits.fit(rated, scale, recipe))
-
-        def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
-            reference = RatedVisits.fit(training, scale, recipe)
-            if not reference.features.is_test.any():  # near the floors, a fold can be left with none
-                return trials.unanswered(visits)
-            return trials.run(reference, cls(reference).score, visits)
-
-        held_out = out_of_fold(
-            rated, fit_predict, rated.visits[scale.key], seed=recipe.seed, progress=progress
-        )
-        return trials.card(rated, held_out)
+        return cross_validated_card(cls, cohort, recipe, progress)
 
     def validate(self, cohort: Cohort) -> Card | Withheld:
-        from adcdss.models.severity.card import Trials
+        from adcdss.models.severity.card import external_card
 
         scale = self.reference.scale
         visits = cohort.visits[cohort.visits.reindex(columns=[scale.key])[scale.key].notna()]
         if not any(self._patterns(self.reference.features.transform(visits))):
             return Withheld(f"No visit has both a {scale.label} and a test that the model was trained on.")
-        trials = Trials(self.reference)
-        return trials.card(cohort.with_visits(visits), trials.run(self.reference, self.score, visits))
+        return external_card(self, self.reference, cohort.with_visits(visits))
 
     def score(self, visits: pd.DataFrame) -> pd.DataFrame:
         features = self.reference.features
@@ -108,7 +90,7 @@ class SeverityModel(Model):
         )
 
     def to_state(self) -> State:
-        return {"reference": self.reference.to_state(), "setting": vars(self._setting)}
+        return {"reference": self.reference.to_state(), "setting": vars(self._hyperparameters)}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -124,14 +106,7 @@ class SeverityModel(Model):
 
     def _note(self, choice: Choice, unlike: bool) -> str:
         keys = self.reference.features.keys
-        notes = ["extrapolated beyond the reference group"] * unlike
+        notes = ["extrapolated beyond the reference group"] if unlike else []
         if choice.scarce:
             notes.append(f"too few reference people to use {', '.join(keys[c] for c in choice.scarce)}")
         return "; ".join(notes)
-
-
-def training_visits(cohort: Cohort, recipe: Recipe) -> tuple[Cohort, Scale]:
-    scale = scale_of(cohort, recipe.measures)
-    if scale is None:
-        raise InvalidInput(_LACKS if recipe.measures is None else f"{_LACKS} Only the chosen measures count.")
-    return rated_visits(cohort, scale, recipe.measures), scale

@@ -22,7 +22,7 @@ _FAR = 1e4
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """The settings to choose among: the index's ridge penalty, and the kernel's width and penalty."""
+    """The values to choose among: the index's ridge penalty, and the kernel's width and penalty."""
 
     penalties: Sequence[float] = (1.0, 3.0, 10.0, 30.0, 100.0)
     gammas: Sequence[float] = GAMMAS

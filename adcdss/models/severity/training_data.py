@@ -7,15 +7,21 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.stages import SCALES, Scale
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.features import Features, predictors
 from adcdss.models.method import MIN_PEOPLE, SMALL_COHORT, Recipe, State
+from adcdss.models.standardising import Standardiser
 
 #: Visits kept for each measure. More would not change an estimate that matters.
 _KEPT = 16_000
 #: A test's curve may bend at these quantiles, and bends cost more than its overall slope.
 _KNOTS, _BEND = (0.5, 0.85), 0.7
+LACKS = (
+    f"Severity needs {MIN_PEOPLE} people with a test and a CDR-SB or global CDR at the same visit, "
+    "not all rated or scoring alike."
+)
 
 
 def rated_visits(cohort: Cohort, scale: Scale, measures: tuple[str, ...] | None = None) -> Cohort:
@@ -65,8 +71,7 @@ class RatedVisits:
 
     def standard(self, values: np.ndarray) -> np.ndarray:
         """Values as standard scores on which higher is worse."""
-        mean, spread = self._moments
-        return (values - mean) / spread * self.features.signs
+        return self._standardiser.transform(values) * self.features.signs
 
     def terms(self, scores: np.ndarray, columns: list[int]) -> np.ndarray:
         """(visits, columns, 4) from those columns' standard scores, for an index with no negative weight.
@@ -99,8 +104,8 @@ class RatedVisits:
         return np.array(medians)
 
     @cached_property
-    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.nanmean(self.values, axis=0), np.maximum(np.nanstd(self.values, axis=0), 1e-12)
+    def _standardiser(self) -> Standardiser:
+        return Standardiser.fit(self.values)
 
     @cached_property
     def _knots(self) -> np.ndarray:
@@ -114,3 +119,11 @@ class RatedVisits:
     def from_state(cls, state: State) -> Self:
         features = Features.from_state(state["features"])
         return cls(SCALES[state["scale"]], features, state["values"], state["ratings"], state["people"])
+
+
+def training_visits(cohort: Cohort, recipe: Recipe) -> tuple[Cohort, Scale]:
+    """Return the visits to train on and the scale of their ratings, or raise InvalidInput."""
+    scale = scale_of(cohort, recipe.measures)
+    if scale is None:
+        raise InvalidInput(LACKS if recipe.measures is None else f"{LACKS} Only the chosen measures count.")
+    return rated_visits(cohort, scale, recipe.measures), scale

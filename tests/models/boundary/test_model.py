@@ -64,7 +64,7 @@ def test_controls_alone_who_all_score_30():
     dtb = model.score(table(mmse=[30.0, 25, 10]))["dtb"]
     assert dtb[0] < 0 < dtb[1] < dtb[2]
     assert "too few impaired" in " ".join(model.assess(table(mmse=[25.0])).cautions)
-    figures = BoundaryModel.cross_validate(cohort, Recipe()).figures
+    figures = BoundaryModel.cross_validate(cohort, Recipe()).card.figures
     assert (figures["auc"].value, figures["specificity"].value) == (None, 1)
     for detector in DETECTORS:
         assert not model.compare(table(mmse=[30.0]), detector, MODALITIES).outside
@@ -150,7 +150,7 @@ def test_a_chosen_detector_uses_only_the_chosen_modalities(detector):
 
 def test_cards_from_folds_and_from_other_people_agree():
     cohort, model = clinic()
-    inner, outer = BoundaryModel.cross_validate(cohort, Recipe()), model.validate(synthesise(300, 2))
+    inner, outer = BoundaryModel.cross_validate(cohort, Recipe()).card, model.validate(synthesise(300, 2))
     assert list(inner.figures) == list(outer.figures)
     assert inner.figures["auc"].value == pytest.approx(outer.figures["auc"].value, abs=0.03)
     assert inner.visits == (classes(cohort.visits).notna() & model.score(cohort.visits)["dtb"].notna()).sum()

@@ -5,11 +5,11 @@ import pandas as pd
 
 from adcdss.domain.measures.stages import classes
 from adcdss.models.boundary.model import BoundaryModel
-from adcdss.models.boundary.performance import auc_within_folds, rates_of, trial_of
+from adcdss.models.boundary.performance import judged_visits, rates
 from adcdss.models.boundary.study.paper import PaperFit
 from adcdss.models.boundary.training_data import StagedVisits, oriented
 from adcdss.models.evaluation.folds import fold_of, out_of_fold
-from adcdss.models.evaluation.metrics import auc
+from adcdss.models.evaluation.metrics import auc, auc_within_folds
 from adcdss.models.method import Recipe
 from tests.reference import reference_cohort
 
@@ -38,10 +38,10 @@ def test_the_papers_mog_makes_half_as_many_ranking_errors_again():
     visits, stage, rows = cohort.visits, classes(cohort.visits), []
     for seed in range(10):
         fold = fold_of(visits["person_id"], stage, seed=seed)
-        for name, beyond in out_of_fold(cohort, ours_and_the_papers, stage, seed=seed).items():
+        for name, beyond in out_of_fold(cohort, fold, ours_and_the_papers).items():
             case, score = stage.to_numpy() > 0, beyond.to_numpy()
-            rates = rates_of(trial_of(visits, beyond))
-            rows.append([name, auc_within_folds(case, score, fold), auc(case, score), *rates])
+            by_class = rates(judged_visits(visits, beyond))
+            rows.append([name, auc_within_folds(case, score, fold), auc(case, score), *by_class])
     columns = ["model", "auc", "pooled", "specificity", "cdr 0.5", "cdr 1"]
     found = pd.DataFrame(rows, columns=columns).groupby("model").mean()
     print(found.round(3))

@@ -11,7 +11,7 @@ from adcdss.models.dsi.contrasts import POOLED, Contrast, Labels
 from adcdss.models.dsi.model import DsiModel
 from adcdss.models.dsi.performance import performance
 from adcdss.models.dsi.trained_contrast import band_rates
-from adcdss.models.evaluation.folds import out_of_fold
+from adcdss.models.evaluation.folds import fold_of, out_of_fold
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
 from tests.reference import reference_cohort
@@ -24,7 +24,8 @@ def held_out_auc(cohort, seed):
     def score(training, visits):
         return DsiModel.train(training, Recipe(seed)).score(visits.drop(columns="diagnosis", errors="ignore"))
 
-    return performance(label, out_of_fold(cohort, score, label, seed=seed)["dsi_progression"].to_numpy())[0]
+    fold_numbers = fold_of(cohort.visits["person_id"], label, seed=seed)
+    return performance(label, out_of_fold(cohort, fold_numbers, score)["dsi_progression"].to_numpy())[0]
 
 
 def test_progression_on_paquid():
@@ -35,7 +36,7 @@ def test_progression_on_paquid():
 
 
 def test_healthy_against_impaired_on_washu():
-    card = DsiModel.cross_validate(reference_cohort("washu"), Recipe())
+    card = DsiModel.cross_validate(reference_cohort("washu"), Recipe()).card
     assert card.figures["auc_diagnosis"].value > 0.9
     assert any("small" in remark for remark in card.remarks)
 
@@ -50,14 +51,14 @@ def test_no_early_signal_gives_chance():
         own = rng.normal(size=people)[person] + rng.normal(size=len(person))
         visits[key] = (well * np.where(ill, 0.5, 1) + spread * own).round()
     cohort = Cohort(visits.assign(diagnosis=np.where(ill, "dementia", "mci")))
-    auc, card = held_out_auc(cohort, 0), DsiModel.cross_validate(cohort, Recipe())
+    auc, card = held_out_auc(cohort, 0), DsiModel.cross_validate(cohort, Recipe()).card
     print(f"No early signal: AUC {auc:.3f}")
     assert [auc, card.figures["auc_progression"].value] == pytest.approx([0.5, 0.5], abs=0.04)
     assert any("not shown to do better than chance" in remark for remark in card.remarks)
 
 
 def test_the_card_and_an_external_cohort_agree(dsi, synthetic):
-    card, external = DsiModel.cross_validate(synthetic, Recipe()), dsi.validate(synthesise(500, seed=2))
+    card, external = DsiModel.cross_validate(synthetic, Recipe()).card, dsi.validate(synthesise(500, seed=2))
     assert list(card.figures) == list(external.figures)
     for key, figure in card.figures.items():
         assert figure.low < figure.value < figure.high

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.evaluation.folds import fold_of, out_of_fold, person_folds
+from adcdss.models.evaluation.folds import fold_of, out_of_fold, person_folds, predict_held_out
 
 
 def test_a_person_stays_in_one_fold_and_rare_people_are_spread():
@@ -26,6 +26,19 @@ def test_no_prediction_comes_from_a_fit_that_saw_its_person():
     def fit_predict(training, unseen):
         return unseen[["x"]].assign(seen=unseen["person_id"].isin(training.visits["person_id"]))
 
-    held_out = out_of_fold(Cohort(visits), fit_predict)
+    held_out = out_of_fold(Cohort(visits), fold_of(visits["person_id"]), fit_predict)
     assert held_out["x"].equals(visits["x"])
     assert not held_out["seen"].any()
+
+
+def test_predictions_come_back_in_the_rows_own_order_and_an_empty_fold_is_skipped():
+    fold_numbers, steps = np.array([4, 0, 2, 0, 4, 2, 0]), []
+
+    def fit_predict(fold):
+        assert (fold.train == ~fold.test).all()
+        return np.array([(row, fold.number) for row in np.flatnonzero(fold.test)])
+
+    rows, numbers = predict_held_out(fold_numbers, fit_predict, lambda _, step: steps.append(step)).T
+    assert rows.tolist() == list(range(7))
+    assert (numbers == fold_numbers).all()
+    assert steps == [f"Held-out fold {number} of 3" for number in (1, 2, 3)]

@@ -2,7 +2,28 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from adcdss.models.evaluation.metrics import auc, hand_till_auc, r2, rmse
+from adcdss.models.evaluation.metrics import (
+    accuracy,
+    auc,
+    hand_till_auc,
+    negative_predictive_value,
+    positive_predictive_value,
+    r2,
+    rmse,
+    sensitivity,
+    specificity,
+)
+
+
+def test_the_rates_of_a_known_confusion_matrix():
+    case, called = np.repeat([[True, True, False, False], [True, False, True, False]], [6, 2, 3, 9], axis=1)
+    assert (sensitivity(case, called), specificity(case, called)) == (6 / 8, 9 / 12)
+    assert (positive_predictive_value(case, called), negative_predictive_value(case, called)) == (
+        6 / 9,
+        9 / 11,
+    )
+    assert accuracy(case, called) == 15 / 20
+    assert np.isnan(sensitivity(case[~case], called[~case]))
 
 
 def test_metrics_agree_with_scikit_learn():

@@ -12,7 +12,7 @@ from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
 from adcdss.models.protocol.adaptive import follow_route
 from adcdss.models.protocol.model import ProtocolModel
-from adcdss.models.protocol.routes import ADAPTIVE, FIXED, outside_trials
+from adcdss.models.protocol.routes import external_routes
 from adcdss.models.storage import pack, unpack
 
 
@@ -72,11 +72,11 @@ def test_a_prerequisite_is_offered_first_and_not_charged_again(model, planner):
 def test_the_adaptive_route_nears_the_fixed_accuracy_in_less_time(item_planner, unseen):
     people = unseen.visits.iloc[:1500]
     values, stage = item_planner.reference.features.transform(people), classes(people).to_numpy()
-    trials = outside_trials(item_planner, 600, values, stage)
-    fixed, adaptive = trials[FIXED].summary(), trials[ADAPTIVE].summary()
+    routes = external_routes(item_planner, 600, values, stage)
+    fixed, adaptive = routes.fixed.summary(), routes.adaptive.summary()
     assert adaptive.mean_seconds < 0.6 * fixed.mean_seconds
     assert adaptive.accuracy > fixed.accuracy - 0.02
-    assert abs(trials[ADAPTIVE].chances.max(axis=1).mean() - adaptive.accuracy) < 0.06
+    assert abs(routes.adaptive.chances.max(axis=1).mean() - adaptive.accuracy) < 0.06
 
 
 def test_a_limited_route_never_runs_over(planner):
@@ -92,7 +92,7 @@ def test_a_stored_model_answers_alike(model, clinic_cohort):
 
 
 def test_the_card_holds_on_other_people(model, clinic_cohort):
-    card, others = ProtocolModel.cross_validate(clinic_cohort, Recipe()), synthesise(400, 2)
+    card, others = ProtocolModel.cross_validate(clinic_cohort, Recipe()).card, synthesise(400, 2)
     outside = model.validate(others)
     assert list(outside.figures) == list(card.figures)
     assert abs(outside.figures["auc"].value - card.figures["auc"].value) < 0.05
@@ -118,7 +118,7 @@ def test_two_stages_and_very_few_tests(clinic_cohort, keys):
     rated = clinic_cohort.with_visits(
         visits.assign(cdr_global=np.minimum(clinic_cohort.visits["cdr_global"], 0.5))
     )
-    assert ProtocolModel.cross_validate(rated, Recipe()).figures["auc"].value > 0.6
+    assert ProtocolModel.cross_validate(rated, Recipe()).card.figures["auc"].value > 0.6
     result = ProtocolModel.train(rated, Recipe()).assess(visit(**{keys[0]: 2}))
     assert result.stage == 1 and any("dementia range" in caution for caution in result.cautions)
 
@@ -135,7 +135,7 @@ def test_the_card_has_a_plain_baseline(clinic_cohort, columns, ours, baseline):
     visits, outcomes = clinic_cohort.visits, dementia_outcomes(clinic_cohort.visits)
     visits = visits.assign(outcome_dementia=1.0 * outcomes.event, outcome_age=visits["age"] + outcomes.time)
     cohort = clinic_cohort.with_visits(visits[["person_id", "years", *columns]])
-    card = ProtocolModel.cross_validate(cohort, Recipe())
+    card = ProtocolModel.cross_validate(cohort, Recipe()).card
     table = card.tables[0].frame()
     assert list(table["Model"]) == [ours, f"Baseline: {baseline}"]
     assert table["AUC"][0] == pytest.approx(next(iter(card.figures.values())).value, abs=1e-3)

@@ -101,7 +101,7 @@ def test_a_good_result_does_not_offset_a_failed_one_and_a_missing_one_may_be_fai
 
 
 def test_no_early_signal_gives_an_auc_near_a_half():
-    card = RiskModel.cross_validate(without_early_signal(1000, 0), Recipe())
+    card = RiskModel.cross_validate(without_early_signal(1000, 0), Recipe()).card
     assert all(abs(card.figures[f"auc_{horizon}y"].value - 0.5) < 0.05 for horizon in (1, 3, 5))
     assert "The risk within 5 years is not clearly better than chance." in card.remarks
 
@@ -122,7 +122,7 @@ def test_heavy_censoring_does_not_bias_the_risk():
 
 
 def test_the_card_and_a_second_cohort_share_their_figures(model, cohort, others):
-    card, external = RiskModel.cross_validate(cohort, Recipe()), model.validate(others)
+    card, external = RiskModel.cross_validate(cohort, Recipe()).card, model.validate(others)
     assert list(card.figures) == list(external.figures) and next(iter(card.figures)) == "auc_5y"
     for figures in (card.figures, external.figures):
         assert 0.8 < figures["auc_5y"].value < 0.93

@@ -15,7 +15,8 @@ from adcdss.models.evaluation.metrics import r2
 from adcdss.models.features import predictors
 from adcdss.models.method import Recipe
 from adcdss.models.severity.kernel_ridge import ALPHAS, GAMMAS
-from adcdss.models.severity.model import SeverityModel, training_visits
+from adcdss.models.severity.model import SeverityModel
+from adcdss.models.severity.training_data import training_visits
 from tests.models.severity.makes import FOUR, MAKES, groups
 from tests.reference import reference_cohort
 
@@ -42,7 +43,7 @@ def test_the_interval_covers_new_people_overall_and_within_each_stage(make):
 
 def test_on_real_people_it_is_as_accurate_as_a_grid_searched_krr():
     cohort = reference_cohort("washu")
-    card = SeverityModel.cross_validate(cohort, Recipe())
+    card = SeverityModel.cross_validate(cohort, Recipe()).card
     rated, scale = training_visits(cohort, Recipe())
     x, y = rated.visits[predictors(rated)].to_numpy(), rated.visits[scale.key].to_numpy()
     grid = {"gamma": [gamma / x.shape[1] for gamma in GAMMAS], "alpha": ALPHAS}
@@ -65,7 +66,7 @@ def test_on_real_people_it_is_as_accurate_as_a_grid_searched_krr():
 def test_shuffled_ratings_leave_nothing_to_explain():
     cohort = groups(400, seed=0)
     shuffled = cohort.visits.assign(cdr_sb=np.random.default_rng(0).permutation(cohort.visits["cdr_sb"]))
-    card = SeverityModel.cross_validate(cohort.with_visits(shuffled), Recipe())
+    card = SeverityModel.cross_validate(cohort.with_visits(shuffled), Recipe()).card
     assert -0.1 < card.figures["r2"].value < 0.02
     assert card.figures["coverage"].value > 0.85
 

@@ -23,7 +23,7 @@ def test_the_closed_form_equals_refitting_without_each_person(people):
     assert ours.predict(x + 0.3) == pytest.approx(plain.fit(x, y).predict(x + 0.3), abs=1e-6)
 
 
-def test_it_chooses_the_setting_that_a_grid_search_does():
+def test_it_chooses_the_hyperparameters_that_a_grid_search_does():
     x, y = wave(30)
     grid = {"gamma": [0.01, 0.2, 5], "alpha": [0.03, 3]}
     search = GridSearchCV(

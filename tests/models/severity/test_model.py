@@ -169,7 +169,7 @@ def test_a_cohort_that_cannot_teach_is_refused(visits):
 def test_cohorts_near_the_floor_get_a_card_that_says_so(columns):
     cohort = Cohort(COHORT.visits[:60].assign(**columns))
     assert SeverityModel.train(cohort, Recipe()).score(cohort.visits)["severity"].notna().all()
-    assert "small" in " ".join(SeverityModel.cross_validate(cohort, Recipe()).remarks)
+    assert "small" in " ".join(SeverityModel.cross_validate(cohort, Recipe()).card.remarks)
 
 
 def test_a_row_depends_on_no_other_row_nor_on_storage():
@@ -182,7 +182,7 @@ def test_a_row_depends_on_no_other_row_nor_on_storage():
 
 
 def test_an_external_card_has_the_figures_of_an_internal_one(model):
-    inside, outside = SeverityModel.cross_validate(COHORT, Recipe()), model.validate(groups(300, seed=1))
+    inside, outside = SeverityModel.cross_validate(COHORT, Recipe()).card, model.validate(groups(300, seed=1))
     assert list(inside.figures) == list(outside.figures)
     assert outside.people == 300
     assert outside.figures["r2"].value > 0.85

@@ -32,25 +32,31 @@ class PaperFit:
     low: np.ndarray
     span: np.ndarray
     detector: Detector
-    setting: float
+    hyperparameter: float
 
     @classmethod
     def of(
         cls, name: str, training: StagedVisits, seed: int, top: int = TOP, grid: Sequence[float] | None = None
     ) -> Self:
-        """`training` is complete. Its cases choose the measures and the setting, and never shape the fit."""
+        """Return the named detector, fitted to the controls of `training`, which has no gaps.
+
+        Its cases choose the measures and the hyperparameter, and never shape the fit.
+        """
         columns = aggregate(filter_scores(training.values, training.stage))[:top]
-        values, (kind, usual) = training.values[:, columns], GRIDS[name]
-        low, span = values.min(axis=0), np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1)
+        kind, usual_grid = GRIDS[name]
+        values = training.values[:, columns]
+        low, span = values.min(axis=0), np.ptp(values, axis=0)
+        span[span == 0] = 1
         scaled = (values - low) / span
-        setting = _tuned(kind, grid or usual, scaled, training, seed)
-        return cls(columns, low, span, kind(setting).fit(scaled[training.healthy]), setting)
+        hyperparameter = _tuned(kind, grid or usual_grid, scaled, training, seed)
+        return cls(columns, low, span, kind(hyperparameter).fit(scaled[training.healthy]), hyperparameter)
 
     def beyond(self, values: np.ndarray) -> np.ndarray:
-        """The score past the threshold: DtB's sign at a fraction of its cost. NaN for a row with a gap."""
+        """Return the score past the threshold, which has DtB's sign and costs far less. A gap gives NaN."""
         scaled, found = self._scaled(values), np.full(len(values), np.nan)
-        if (whole := ~np.isnan(scaled).any(axis=1)).any():
-            found[whole] = -self.detector.decision_function(scaled[whole])
+        complete = ~np.isnan(scaled).any(axis=1)
+        if complete.any():
+            found[complete] = -self.detector.decision_function(scaled[complete])
         return found
 
     def distance(self, values: np.ndarray) -> np.ndarray:
@@ -61,7 +67,7 @@ class PaperFit:
 
 
 def _tuned(kind: type, grid: Sequence[float], scaled: np.ndarray, training: StagedVisits, seed: int) -> float:
-    """The inner loop: fit on four fifths of the controls, and rank the rest against the cases."""
+    """Return the value of the grid with the best AUC between the inner folds' controls and the cases."""
     if len(grid) == 1 or training.healthy.all():
         return grid[0]
     controls, cases = scaled[training.healthy], scaled[~training.healthy]
@@ -77,7 +83,7 @@ def _tuned(kind: type, grid: Sequence[float], scaled: np.ndarray, training: Stag
 def complete_block(
     reference: StagedVisits, groups: Sequence[np.ndarray], most_visits: int
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """Rows and columns without a gap, or None if they hold too few controls. No value is looked at.
+    """Return rows and columns without a gap, or None if they hold too few controls. No value is looked at.
 
     It starts from each group's most often taken measure, and adds the others while enough visits remain.
     """
@@ -102,7 +108,7 @@ def complete_block(
 
 
 def _spread_over_classes(reference: StagedVisits, rows: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` of these rows. A rare class keeps all of its own."""
+    """Return at most `most` of these rows. A rare class keeps all of its own."""
     rows, place = np.random.default_rng(0).permutation(rows), np.empty(len(rows))
     for stage in np.unique(reference.stage):
         alike = reference.stage[rows] == stage

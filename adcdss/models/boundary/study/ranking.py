@@ -9,7 +9,7 @@ FILTERS = ("Gain ratio", "Pearson", "Chi-square")
 
 
 def filter_scores(values: np.ndarray, stage: np.ndarray) -> np.ndarray:
-    """(FILTERS, measures) for complete `values`; higher is more telling. Counts are over MDL intervals."""
+    """Return (FILTERS, measures) for complete `values`; higher tells more. Counts are over MDL intervals."""
     scores = np.zeros((len(FILTERS), values.shape[1]))
     stages = np.unique(stage, return_inverse=True)[1]
     for column, codes in enumerate(discretised(values, stage).T):
@@ -28,7 +28,7 @@ def filter_scores(values: np.ndarray, stage: np.ndarray) -> np.ndarray:
 
 
 def aggregate(scores: np.ndarray) -> np.ndarray:
-    """Measures, best first, in the order with the least total footrule distance to each row's ranking.
+    """Return the measures, best first, in the order with the least footrule distance to the rows' rankings.
 
     The paper searches for this order by cross-entropy Monte Carlo. As an assignment problem it is exact.
     """

@@ -13,7 +13,7 @@ from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.boundary import DEFAULT_DETECTOR, DETECTORS
 from adcdss.models.boundary.model import BoundaryModel
-from adcdss.models.boundary.performance import RATES, ranking_of, rates_of, trial_of
+from adcdss.models.boundary.performance import RATE_LABELS, auc_figure, judged_visits, rates
 from adcdss.models.boundary.region import fit_region
 from adcdss.models.boundary.study.paper import TOP, PaperFit, complete_block
 from adcdss.models.boundary.study.ranking import FILTERS, aggregate, filter_scores
@@ -44,17 +44,21 @@ class _Design:
     keys: list[str]
     top: int
 
+    def fold_numbers(self, seed: int) -> np.ndarray:
+        return fold_of(self.cohort.visits["person_id"], classes(self.cohort.visits), seed=seed)
+
 
 def run_study(cohort: Cohort, seed: int, progress: Progress = silent) -> list[Table]:
     if reason := BoundaryModel.lacks(cohort):
         raise InvalidInput(reason)
     designs = list(_designs(cohort))
-    steps, rows = [(design, detector) for design in designs for detector in _detectors(design)], []
+    steps = [(design, detector) for design in designs for detector in _detectors(design)]
+    rows = []
     for number, (design, detector) in enumerate(steps):
         progress(number / (len(steps) + 1), f"{design.name}: {DETECTORS[detector]}")
         rows.append(_row(design, detector, seed))
     progress(len(steps) / (len(steps) + 1), "Distances by class")
-    columns = ["Modalities", "Detector", "Visits", "Measures", "Setting", "AUC", *RATES]
+    columns = ["Modalities", "Detector", "Visits", "Measures", "Setting", "AUC", *RATE_LABELS]
     note = (
         "Five outer folds by person, and five inner ones to choose the setting (k, components or σ; the "
         "outer folds' median is shown). Detectors of one block share visits and folds, on complete cases. "
@@ -68,6 +72,7 @@ def run_study(cohort: Cohort, seed: int, progress: Progress = silent) -> list[Ta
 
 
 def _designs(cohort: Cohort) -> Iterator[_Design]:
+    """Yield a design for each group of modalities, for the first group with each other one, and for all."""
     visits = cohort.visits[classes(cohort.visits).notna()]
     features = Features.fit(cohort, predictors(cohort.with_visits(visits[classes(visits) == 0])))
     visits = visits[visits[features.keys].notna().any(axis=1)]
@@ -76,7 +81,8 @@ def _designs(cohort: Cohort) -> Iterator[_Design]:
     names = [name for name, group in groups.items() if len(group)]
     combinations = {name: [name] for name in names}
     combinations |= {f"{names[0]} + {name}": [names[0], name] for name in names[1:]}
-    combinations |= {"All": names} if len(names) > 2 else {}
+    if len(names) > 2:
+        combinations["All"] = names
     for name, members in combinations.items():
         if block := complete_block(reference, [groups[member] for member in members], MOST_VISITS):
             keys = [features.keys[column] for column in block[1]]
@@ -89,40 +95,31 @@ def _designs(cohort: Cohort) -> Iterator[_Design]:
 
 
 def _detectors(design: _Design) -> list[str]:
-    """The default selects nothing and needs a test, so some blocks go without it."""
-    joins = design.top == TOP and usable_tests(design.cohort, design.keys)
-    return [detector for detector in DETECTORS if joins or detector != DEFAULT_DETECTOR]
+    """Return the detectors to try. The default selects nothing and needs a test, so some blocks lack it."""
+    if design.top == TOP and usable_tests(design.cohort, design.keys):
+        return list(DETECTORS)
+    return [detector for detector in DETECTORS if detector != DEFAULT_DETECTOR]
 
 
 def _row(design: _Design, detector: str, seed: int) -> list[object]:
-    visits, ours = design.cohort.visits, detector == DEFAULT_DETECTOR
-    tests, stage = usable_tests(design.cohort, design.keys), classes(visits)
+    ours, tests = detector == DEFAULT_DETECTOR, usable_tests(design.cohort, design.keys)
 
     def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
         if ours:
             features, region = fit_region(training, tests, seed)
-            beyond, setting = region.distance(*oriented(features, visits)), np.nan
+            beyond, hyperparameter = region.distance(*oriented(features, visits)), np.nan
         else:
             features, fit = _fit(design, training, detector, seed)
-            beyond, setting = fit.beyond(oriented(features, visits)[0]), fit.setting
-        return pd.DataFrame({"beyond": beyond, "setting": setting}, visits.index)
+            beyond, hyperparameter = fit.beyond(oriented(features, visits)[0]), fit.hyperparameter
+        return pd.DataFrame({"beyond": beyond, "hyperparameter": hyperparameter}, visits.index)
 
-    results = out_of_fold(design.cohort, fit_predict, stage, seed=seed)
-    fold = fold_of(visits["person_id"], stage, seed=seed)
-    trial, setting = (
-        trial_of(visits, results["beyond"], fold),
-        np.median(results["setting"].groupby(fold).max()),
-    )
+    fold_numbers = design.fold_numbers(seed)
+    results = out_of_fold(design.cohort, fold_numbers, fit_predict)
+    judged = judged_visits(design.cohort.visits, results["beyond"], fold_numbers)
+    median_choice = np.median(results["hyperparameter"].groupby(fold_numbers).max())
     measures = len(tests) if ours else min(design.top, len(design.keys))
-    return [
-        design.name,
-        DETECTORS[detector],
-        len(trial),
-        measures,
-        setting,
-        ranking_of(trial),
-        *rates_of(trial),
-    ]
+    described = [design.name, DETECTORS[detector], len(judged), measures, median_choice]
+    return [*described, auc_figure(judged), *rates(judged)]
 
 
 def _fit(design: _Design, training: Cohort, detector: str, seed: int) -> tuple[Features, PaperFit]:
@@ -149,7 +146,7 @@ def _distances(design: _Design, seed: int) -> Table:
         return pd.DataFrame({"dtb": fit.distance(oriented(features, chosen)[0])}, chosen.index)
 
     stage = classes(design.cohort.visits)
-    dtb = out_of_fold(design.cohort, fit_predict, stage, seed=seed)["dtb"].dropna()
+    dtb = out_of_fold(design.cohort, design.fold_numbers(seed), fit_predict)["dtb"].dropna()
     rows = [
         [CLASSES[int(number)], len(group), group.mean(), *group.quantile([0, 0.25, 0.5, 0.75, 1])]
         for number, group in dtb.groupby(stage)

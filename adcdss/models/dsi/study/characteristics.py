@@ -12,7 +12,7 @@ from adcdss.models.features import as_numbers
 
 
 def characteristics(reference: ContrastCohort, groups: Groups) -> Table:
-    """One visit a person, so that the tests of difference are on independent rows."""
+    """Return the table from one visit a person, so that its tests of difference are on independent rows."""
     known = np.flatnonzero(groups.known)
     first = known[np.unique(groups.person[known], return_index=True)[1]]
     values, label = as_numbers(reference.cohort.visits.iloc[first], reference.measures), groups.label[first]

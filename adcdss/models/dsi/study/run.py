@@ -36,10 +36,10 @@ Line = tuple[str, list[float]]
 def run_study(cohort: Cohort, seed: int, progress: Progress = silent, repeats: int = REPEATS) -> list[Table]:
     reference = ContrastCohort.required(cohort, Recipe(seed))
     lines: dict[Groups, list[Line]] = defaultdict(list)
-    for number, fold in enumerate(reference.folds(PAPER_FOLDS, seed, repeats)):
+    for number, split in enumerate(reference.splits(PAPER_FOLDS, seed, repeats)):
         progress(number / (PAPER_FOLDS * repeats), f"Fold {number + 1} of {PAPER_FOLDS * repeats}")
         for groups in reference.contrasts:
-            lines[groups] += _lines(fold, groups, seed)
+            lines[groups] += _lines(split, groups, seed)
     note = (
         f"Mean ± standard deviation over {repeats} x {PAPER_FOLDS} folds of people, on every held-out visit "
         f"with a known outcome; counts are visits in one fold. The cut-off is {CUT_OFF}."
@@ -52,26 +52,29 @@ def run_study(cohort: Cohort, seed: int, progress: Progress = silent, repeats: i
     return tables
 
 
-def _lines(fold: Split, groups: Groups, seed: int) -> Iterator[Line]:
-    label = groups.label[fold.held_out(groups)]
-    if not fold.teaches(groups) or np.isnan(label).all():
+def _lines(split: Split, groups: Groups, seed: int) -> Iterator[Line]:
+    """Yield one split's line for each modality alone, for all together, and for each rival."""
+    label = groups.label[split.held_out(groups)]
+    if not split.teaches(groups) or np.isnan(label).all():
         return
     for modality, name in MODALITIES.items():
-        if columns := [c for c, measure in enumerate(fold.measures) if measure.modality == modality]:
-            yield name, _figures(label, fold.only(columns).indices(groups, paper=True))
-    for name in (PAPER, OURS):
-        indices = fold.indices(groups, paper=name == PAPER)
+        if columns := [c for c, measure in enumerate(split.measures) if measure.modality == modality]:
+            yield name, _figures(label, split.only(columns).indices(groups, paper=True))
+    for name, indices in ((PAPER, split.indices(groups, paper=True)), (OURS, split.indices(groups))):
         yield name, _figures(label, indices)
         for low, high in CONFIDENT_BANDS:
             confident = np.where((indices < low) | (indices > high), indices, np.nan)
             yield f"{name}, DSI < {low} or > {high}", _figures(label, confident)
-    for name, answers in _rivals(fold, groups, seed):
+    for name, answers in _rivals(split, groups, seed):
         yield name, _figures(label, answers)
 
 
-def _rivals(fold: Split, groups: Groups, seed: int) -> Iterator[tuple[str, np.ndarray]]:
-    """Section 2.7.3. Like the index, both weigh the two sides equally; unlike it, they need imputation."""
-    rows = fold.learnt_from(groups)
+def _rivals(split: Split, groups: Groups, seed: int) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the names and held-out chances of naive Bayes and a random forest (section 2.7.3).
+
+    Like the index, both weigh the two sides equally. Unlike it, they need imputation.
+    """
+    rows = split.learnt_from(groups)
     forest = RandomForestClassifier(
         _TREES,
         min_samples_leaf=5,
@@ -83,8 +86,8 @@ def _rivals(fold: Split, groups: Groups, seed: int) -> Iterator[tuple[str, np.nd
     bayes = GaussianNB(priors=[0.5, 0.5], var_smoothing=0.01)
     for name, model in (("Naive Bayes", bayes), ("Random forest", forest)):
         pipeline = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), model)
-        pipeline.fit(fold.values[rows], groups.label[rows])
-        yield name, pipeline.predict_proba(fold.values[fold.held_out(groups)])[:, 1]
+        pipeline.fit(split.values[rows], groups.label[rows])
+        yield name, pipeline.predict_proba(split.values[split.held_out(groups)])[:, 1]
 
 
 def _figures(label: np.ndarray, indices: np.ndarray) -> list[float]:
@@ -94,20 +97,26 @@ def _figures(label: np.ndarray, indices: np.ndarray) -> list[float]:
 
 
 def _between_sites(cohort: Cohort, reference: ContrastCohort, groups: Groups, seed: int) -> Iterator[Table]:
-    """Section 2.7.2: the largest site against the others pooled, both ways. A person has their first site."""
+    """Yield tables for the largest site against the others pooled, both ways (section 2.7.2).
+
+    A person belongs to their first site.
+    """
     if "site" not in cohort.visits:
         return
     site = cohort.visits.groupby("person_id")["site"].transform("first")
-    for largest in site[groups.known].value_counts().index[:1]:
-        here, elsewhere = (site == largest).to_numpy(), (site.notna() & (site != largest)).to_numpy()
-        if min(*groups.among(here).sides, *groups.among(elsewhere).sides) < MIN_EACH_SIDE:
-            return
-        for name, training in (
-            (f"trained at {largest}, tested at the other sites", here),
-            (f"trained at the other sites, tested at {largest}", elsewhere),
-        ):
-            lines = list(_lines(reference.split(training), groups.among(here | elsewhere), seed))
-            yield _table(f"{groups.contrast.name}: {name}", lines, pd.Series.mean, "Counts are visits.")
+    sizes = site[groups.known].value_counts()
+    if sizes.empty:
+        return
+    largest = sizes.index[0]
+    here, elsewhere = (site == largest).to_numpy(), (site.notna() & (site != largest)).to_numpy()
+    if min(*groups.among(here).sides, *groups.among(elsewhere).sides) < MIN_EACH_SIDE:
+        return
+    for name, training in (
+        (f"trained at {largest}, tested at the other sites", here),
+        (f"trained at the other sites, tested at {largest}", elsewhere),
+    ):
+        lines = list(_lines(reference.split(training), groups.among(here | elsewhere), seed))
+        yield _table(f"{groups.contrast.name}: {name}", lines, pd.Series.mean, "Counts are visits.")
 
 
 def _table(title: str, lines: list[Line], summary: Callable[[pd.Series], object], note: str) -> Table:

@@ -9,8 +9,8 @@ from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import BACKGROUND
 from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.protocol.follow_up.followed import Followed
-from adcdss.models.protocol.logistic import standardised
 from adcdss.models.protocol.menu import Menu
+from adcdss.models.standardising import standardised
 
 MOST_TESTS, MOST_TOGETHER = 12, 3
 #: In rows' worth of evidence, on the latest value, the mean, the SD and the change. A course is noisier.

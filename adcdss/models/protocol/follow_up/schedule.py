@@ -8,15 +8,14 @@ import pandas as pd
 
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.protocols import FollowUp, Level, Node, Terms, schedule_sentence
-from adcdss.models.evaluation.folds import FOLDS
-from adcdss.models.evaluation.metrics import auc, share
+from adcdss.models.evaluation.folds import FOLDS, Fold, predict_held_out
+from adcdss.models.evaluation.metrics import accuracy, auc, sensitivity, specificity
 from adcdss.models.protocol.follow_up.followed import MOST_VISITS, Followed, enough_people
 from adcdss.models.protocol.follow_up.meta_tree import MetaTree, split_values
 from adcdss.models.protocol.follow_up.panels import MOST_TOGETHER, Panels
 
 #: A schedule whose AUC is this near to the best does about as well.
 AS_GOOD = 0.01
-ALL_TESTS = "All tests"
 
 
 def plan_follow_up(followed: Followed, terms: Terms) -> FollowUp:
@@ -27,16 +26,13 @@ def plan_follow_up(followed: Followed, terms: Terms) -> FollowUp:
     choices = [
         _best_of_each_size(panels, each[fold != k], event[fold != k]) for k, each in enumerate(verdicts)
     ]
-    levels = []
-    for depth in range(1, max(trees[-1].depth, 1) + 1):
-        reached = np.empty((3, len(event)))
-        for k in range(FOLDS):
-            reached[:, fold == k] = trees[k].follow(verdicts[-1][fold == k], depth)
-        # The time is that of the tree that is shown, since that is the one a clinic would follow.
-        flagged, rate, seconds = *reached[:2], trees[-1].follow(verdicts[-1], depth)[2]
-        levels.append(_level(f"Level {depth}", MOST_VISITS, seconds.mean(), event, flagged > 0, rate))
-    schedule = tuple(_schedule(panels, choices))
-    lean = [row for row in schedule if row.name != ALL_TESTS]
+    depths = range(1, max(trees[-1].depth, 1) + 1)
+    levels = [_tree_level(followed, trees, verdicts[-1], depth) for depth in depths]
+    schedule, lean = [], []
+    for panel, row in _schedule(panels, choices):
+        schedule.append(row)
+        if panels.sets[panel].sum() <= MOST_TOGETHER:
+            lean.append(row)
     good = [row for row in lean if row.auc >= max(row.auc for row in lean) - AS_GOOD]
     return FollowUp(
         followed.horizon,
@@ -44,7 +40,7 @@ def plan_follow_up(followed: Followed, terms: Terms) -> FollowUp:
         len(np.unique(followed.person[event])),
         tuple(_nodes(panels, trees[-1], "")),
         tuple(levels),
-        schedule,
+        tuple(schedule),
         min(good, key=lambda row: (row.seconds * row.visits, -row.auc)),
         followed.years_between_visits,
     )
@@ -80,6 +76,18 @@ def follow_up_tables(follow_up: FollowUp) -> list[Table]:
     ]
 
 
+def _tree_level(followed: Followed, trees: list[MetaTree], verdicts: np.ndarray, depth: int) -> Level:
+    """Return the held-out figures of following each fold's tree down to `depth`."""
+
+    def predict(fold: Fold) -> np.ndarray:
+        return trees[fold.number].follow(verdicts[fold.test], depth).T
+
+    flagged, rate, _ = predict_held_out(followed.fold, predict).T
+    # The time is that of the tree that is shown, since that is the one a clinic would follow.
+    _, _, seconds = trees[-1].follow(verdicts, depth)
+    return _level(f"Level {depth}", MOST_VISITS, seconds.mean(), followed.event, flagged > 0, rate)
+
+
 def _nested_verdicts(panels: Panels) -> np.ndarray:
     """(FOLDS + 1, rows, panels): [k] is from models that saw neither the row's own fold nor fold k."""
     fold, count = panels.followed.fold, len(panels.sets) - 1
@@ -98,29 +106,39 @@ def _best_of_each_size(panels: Panels, verdicts: np.ndarray, event: np.ndarray) 
     return [*(int(np.where(sizes == size, value, -1).argmax()) for size in wanted), len(panels.sets) - 1]
 
 
-def _schedule(panels: Panels, choices: list[list[int]]) -> Iterator[Level]:
-    """Every row is judged on the same visits, those with the longest past, so that rows can be compared."""
+def _schedule(panels: Panels, choices: list[list[int]]) -> Iterator[tuple[int, Level]]:
+    """Yield each chosen panel with its figures at each number of visits.
+
+    Every row is judged on the same visits, those with the longest past, so that rows can be compared.
+    """
     followed = panels.followed
     later = {count: followed.visits >= count for count in range(1, MOST_VISITS + 1)}
     most = max(n for n, rows in later.items() if enough_people(followed.person[rows], followed.event[rows]))
-    scores = np.empty((most, len(followed.event), len(choices[-1])))
-    for visits in range(1, most + 1):
-        summaries = followed.summaries(visits)
-        for k in range(FOLDS):
-            held = followed.fold == k
-            scores[visits - 1, held] = panels.scores(summaries, ~held, choices[k])[held]
+    scores = {visits: _held_out_scores(panels, choices, visits)[later[most]] for visits in range(1, most + 1)}
+    event = followed.event[later[most]]
     for column, panel in enumerate(choices[-1]):
-        name = " + ".join(panels.named(panel)) if panels.sets[panel].sum() <= MOST_TOGETHER else ALL_TESTS
+        name = " + ".join(panels.named(panel)) if panels.sets[panel].sum() <= MOST_TOGETHER else "All tests"
         seconds = panels.seconds @ panels.sets[panel]
-        for visits, score in enumerate(scores[:, later[most], column], 1):
-            yield _level(name, visits, seconds, followed.event[later[most]], score > 0, score)
+        for visits, by_panel in scores.items():
+            score = by_panel[:, column]
+            yield panel, _level(name, visits, seconds, event, score > 0, score)
+
+
+def _held_out_scores(panels: Panels, choices: list[list[int]], visits: int) -> np.ndarray:
+    """Return (rows, choices) from each fold's own choice of panels, given the last so many visits."""
+    summaries = panels.followed.summaries(visits)
+
+    def fit_predict(fold: Fold) -> np.ndarray:
+        return panels.scores(summaries, fold.train, choices[fold.number])[fold.test]
+
+    return predict_held_out(panels.followed.fold, fit_predict)
 
 
 def _level(
     name: str, visits: int, seconds: float, event: np.ndarray, flagged: np.ndarray, score: np.ndarray
 ) -> Level:
-    shares = share(flagged == event), share(flagged[event]), share(~flagged[~event])
-    return Level(name, visits, float(seconds), *shares, auc(event, score))
+    rates = accuracy(event, flagged), sensitivity(event, flagged), specificity(event, flagged)
+    return Level(name, visits, float(seconds), *rates, auc(event, score))
 
 
 def _nodes(panels: Panels, branch: MetaTree, path: str) -> Iterator[Node]:

@@ -10,7 +10,7 @@ SIGNIFICANCE = 0.01
 
 
 def boruta(values: np.ndarray, stage: np.ndarray, seed: int) -> np.ndarray:
-    """A mask over the columns. One still undecided at the end is kept if it won most rounds."""
+    """Return a mask of the columns to keep. One still undecided at the end is kept if it won most rounds."""
     values, rng = filled(values, np.ones(len(values), dtype=bool)), np.random.default_rng(seed)
     items = values.shape[1]
     wins, confirmed, alive = (

@@ -7,7 +7,7 @@ from adcdss.models.protocol.cfs import PATIENCE
 
 
 def consistent_items(values: np.ndarray, stage: np.ndarray) -> np.ndarray:
-    """A mask over the columns, by forward search. A missing answer is an answer of its own."""
+    """Return a mask of the columns to keep, by forward search. A missing answer is an answer of its own."""
     codes = discretised(values, stage) + 1
     chosen, pattern = np.zeros(values.shape[1], dtype=bool), np.zeros(len(stage), dtype=int)
     best, most, stale = chosen.copy(), agreeing(pattern, stage), 0
@@ -23,7 +23,7 @@ def consistent_items(values: np.ndarray, stage: np.ndarray) -> np.ndarray:
 
 
 def agreeing(pattern: np.ndarray, stage: np.ndarray) -> int:
-    """How many people are in the commonest stage of those who share their pattern of answers."""
+    """Return how many people are in the commonest stage of those who share their pattern of answers."""
     stages = stage.max() + 1
     counts = np.bincount(pattern * stages + stage, minlength=(pattern.max() + 1) * stages)
     return int(counts.reshape(-1, stages).max(axis=1).sum())

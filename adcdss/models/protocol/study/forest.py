@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from adcdss.models.protocol.logistic import standardised
+from adcdss.models.standardising import standardised
 
 TREES = 100
 #: Each tree sees no more rows than this, which bounds the study's time.
@@ -11,13 +11,15 @@ MOST_ROWS = 1000
 
 
 def filled(values: np.ndarray, training: np.ndarray) -> np.ndarray:
-    """`values` with gaps at the mean of the `training` rows."""
+    """Return `values` as standard scores, with gaps at the mean of the `training` rows."""
     return standardised(values, values[training])
 
 
-def grow(values: np.ndarray, label: np.ndarray, seed: int, **settings: object) -> RandomForestClassifier:
+def grow(
+    values: np.ndarray, label: np.ndarray, seed: int, **hyperparameters: object
+) -> RandomForestClassifier:
     forest = RandomForestClassifier(TREES, max_samples=min(len(label), MOST_ROWS), random_state=seed)
-    return forest.set_params(**settings).fit(values, label)
+    return forest.set_params(**hyperparameters).fit(values, label)
 
 
 def forest_chances(
@@ -26,13 +28,13 @@ def forest_chances(
     training: np.ndarray,
     test: np.ndarray,
     seed: int,
-    **settings: object,
+    **hyperparameters: object,
 ) -> np.ndarray:
-    """(test rows, classes) from a forest on the training rows; equal chances where there is no column."""
+    """Return a forest's chances, (test rows, classes). They are equal where `values` has no column."""
     chances = np.zeros((np.count_nonzero(test), label.max() + 1))
     if not values.shape[1]:
         return chances + 1 / chances.shape[1]
     values = filled(values, training)
-    forest = grow(values[training], label[training], seed, **settings)
+    forest = grow(values[training], label[training], seed, **hyperparameters)
     chances[:, forest.classes_] = forest.predict_proba(values[test])
     return chances

@@ -8,7 +8,7 @@ import pandas as pd
 
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.protocols import PENALTIES, Terms
-from adcdss.models.evaluation.folds import FOLDS
+from adcdss.models.evaluation.folds import FOLDS, Fold, each_fold
 from adcdss.models.evaluation.metrics import hand_till_auc
 from adcdss.models.method import Progress
 from adcdss.models.protocol.association import Association
@@ -31,14 +31,15 @@ class ItemStudy:
         #: Items where the cohort has them, and whole tests where it does not.
         self.pool = self.menu.without_repeats(self.menu.allowed[None] & self.reference.scored)[0]
         self.on_one_fold = len(self.reference.stage) >= FOLDS * FEWEST_IN_FOLD
+        self.folds = list(each_fold(self.reference.fold))
         self._forest_auc = cache(self._cross_validated)
 
     def tables(self, progress: Progress) -> Iterator[Table]:
         chosen, aucs = np.zeros((len(SELECTORS), FOLDS, len(self.pool)), dtype=bool), []
-        for fold in range(FOLDS):
-            progress(0.7 * fold / FOLDS, f"Selecting items, fold {fold + 1} of {FOLDS}")
-            chosen[:, fold] = self._select(fold)
-            aucs.append([self._auc_apart(each, fold) for each in chosen[:, fold]])
+        for fold in self.folds:
+            progress(0.7 * fold.number / FOLDS, f"Selecting items, fold {fold.number + 1} of {FOLDS}")
+            chosen[:, fold.number] = self._select(fold)
+            aucs.append([self._auc_apart(each, fold) for each in chosen[:, fold.number]])
         yield self._frequencies(chosen)
         yield self._fold_sets(chosen, np.transpose(aucs))
         progress(0.7, "Cost-sensitive CFS")
@@ -49,29 +50,30 @@ class ItemStudy:
         progress(0.9, "Whole instruments")
         yield self._instruments()
 
-    def _select(self, fold: int) -> np.ndarray:
-        people = self.reference.rows((self.reference.fold == fold) == self.on_one_fold)
+    def _select(self, fold: Fold) -> np.ndarray:
+        """Return a mask of the items that each of SELECTORS chooses in this fold."""
+        people = self.reference.rows(fold.test if self.on_one_fold else fold.train)
         chosen, values = np.zeros((len(SELECTORS), len(self.pool)), dtype=bool), people.values[:, self.pool]
         chosen[0] = cost_cfs(Association.of(people.values, people.stage).among(self.pool), self.menu, 0)
         chosen[1, self.pool] = boruta(values, people.stage, self.seed)
         chosen[2, self.pool] = consistent_items(values, people.stage)
         return chosen
 
-    def _auc_apart(self, chosen: np.ndarray, fold: int) -> float:
-        """On people who had no part in that fold's selection."""
+    def _auc_apart(self, chosen: np.ndarray, fold: Fold) -> float:
+        """Return a forest's AUC on people who had no part in this fold's selection."""
         if not self.on_one_fold:
-            return self._forest(chosen, fold, -1)
-        return float(np.mean([self._forest(chosen, test, fold) for test in range(FOLDS) if test != fold]))
+            return self._forest(chosen, fold.train, fold.test)
+        others = [other for other in self.folds if other is not fold]
+        return float(
+            np.mean([self._forest(chosen, other.train & fold.train, other.test) for other in others])
+        )
 
     def _cross_validated(self, chosen: tuple[bool, ...]) -> float:
-        return float(np.mean([self._forest(np.array(chosen), test, -1) for test in range(FOLDS)]))
+        return float(np.mean([self._forest(np.array(chosen), fold.train, fold.test) for fold in self.folds]))
 
-    def _forest(self, chosen: np.ndarray, test: int, unused: int) -> float:
-        fold, stage = self.reference.fold, self.reference.stage
-        training, values = (fold != test) & (fold != unused), self.reference.values[:, chosen]
-        return hand_till_auc(
-            stage[fold == test], forest_chances(values, stage, training, fold == test, self.seed)
-        )
+    def _forest(self, chosen: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
+        values, stage = self.reference.values[:, chosen], self.reference.stage
+        return hand_till_auc(stage[test], forest_chances(values, stage, train, test, self.seed))
 
     def _seconds(self, chosen: np.ndarray) -> float:
         return float(self.menu.seconds @ self.menu.with_needs(chosen))
@@ -104,10 +106,13 @@ class ItemStudy:
         return Table.of("AUC of each selected set", frame, how)
 
     def _sweep(self, title: str, pool: np.ndarray, nested: bool) -> Table:
-        fits, rows = [fit.association.among(pool) for fit in self.planner.fits], []
+        """Return the set that cost-CFS picks from `pool` at each λ, and if `nested` its held-out AUC."""
+        fits = [fit.association.among(pool) for fit in self.planner.fits]
+        rows = []
         for penalty in PENALTIES:
             sets = [cost_cfs(association, self.menu, penalty) for association in fits]
-            if not (chosen := sets[-1]).any():
+            chosen = sets[-1]
+            if not chosen.any():
                 continue
             row = {"λ": penalty, "Items": chosen.sum(), "Seconds": self._seconds(chosen)}
             row["Merit"] = merit(fits[-1], self.menu, chosen, penalty)
@@ -116,9 +121,9 @@ class ItemStudy:
                 row["Held-out AUC"] = self.planner.figures([self.menu.with_needs(each) for each in sets])[0]
             rows.append(row | {"Chosen": " ".join(np.array(self.menu.keys)[chosen])})
         note = "As in the paper, the forest is tested on people who helped to choose the items."
-        return Table.of(
-            title, pd.DataFrame(rows), note + nested * " Held-out AUC is from a logistic model that is not."
-        )
+        if nested:
+            note += " Held-out AUC is from a logistic model that is not."
+        return Table.of(title, pd.DataFrame(rows), note)
 
     def _instruments(self) -> Table:
         menu = self.menu

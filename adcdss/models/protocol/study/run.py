@@ -4,7 +4,7 @@ from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.method import Progress, Recipe, part_of, silent
-from adcdss.models.protocol.card import held_out_card
+from adcdss.models.protocol.card import cross_validated_card
 from adcdss.models.protocol.follow_up.panels import Panels
 from adcdss.models.protocol.follow_up.schedule import follow_up_tables, plan_follow_up
 from adcdss.models.protocol.planning import ProtocolPlanner
@@ -21,7 +21,7 @@ def run_study(cohort: Cohort, seed: int = 0, progress: Progress = silent) -> lis
     if reference:
         planner = ProtocolPlanner.fit(reference)
         tables += ItemStudy(planner, seed).tables(part_of(progress, 0, parts, "Items"))
-        tables += held_out_card(planner, first_rated(cohort, Recipe(seed))).tables
+        tables += cross_validated_card(planner, first_rated(cohort, Recipe(seed))).card.tables
     if followed:
         watched = part_of(progress, parts - 1, parts, "Cost analysis")
         tables.append(cost_analysis(Panels(followed, Terms()), seed, watched))

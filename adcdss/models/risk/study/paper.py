@@ -1,4 +1,4 @@
-"""Cochrane's summary features and forest, given only the visits up to each one."""
+"""Cochrane's summary features, forest and metrics. A visit's features use only the visits up to it."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 
 from adcdss.domain.measures.measure import BACKGROUND, Measure
 from adcdss.domain.modelling.cohort import Cohort
+from adcdss.models.evaluation.metrics import accuracy, auc, positive_predictive_value, sensitivity
 from adcdss.models.features import as_numbers
 from adcdss.models.risk.history import latest_rows, running_sum
 
@@ -19,9 +20,9 @@ FOREST_GRID: dict[str, list[Any]] = {"max_features": ["sqrt", 0.5], "min_samples
 
 
 def summary_features(cohort: Cohort, keys: list[str]) -> pd.DataFrame:
-    """Each test's mean, SD, change and time span so far, and each background fact. NaN where never known.
+    """Return each test's mean, SD, change and time span so far, and each background fact.
 
-    A measure in words becomes one column for each word.
+    What was never known is NaN. A measure in words becomes one column for each word.
     """
     visits, columns = cohort.visits, dict[str, np.ndarray]()
     person, years = pd.factorize(visits["person_id"])[0], visits["years"].to_numpy(dtype=float)
@@ -29,8 +30,10 @@ def summary_features(cohort: Cohort, keys: list[str]) -> pd.DataFrame:
         for name, values in _one_hot(visits, measure).items():
             summaries = _summaries(values, person, years)
             latest = summaries.pop("latest")
-            named = {f"{name}, {summary}": column for summary, column in summaries.items()}
-            columns |= {name: latest} if measure.modality in BACKGROUND else named
+            if measure.modality in BACKGROUND:
+                columns[name] = latest
+            else:
+                columns |= {f"{name}, {summary}": column for summary, column in summaries.items()}
     return pd.DataFrame(columns, index=visits.index)
 
 
@@ -68,7 +71,19 @@ class MeanModeImputer(SimpleImputer):
         return self
 
 
-def paper_forest(seed: int, trees: int = TREES, **settings: Any) -> Pipeline:
-    """The paper's best model: mean/mode imputation, no reduction, a random forest."""
-    forest = RandomForestClassifier(trees, random_state=seed, **settings)
+def paper_forest(seed: int, trees: int = TREES, **hyperparameters: Any) -> Pipeline:
+    """Return the paper's best model: mean/mode imputation, no reduction, a random forest."""
+    forest = RandomForestClassifier(trees, random_state=seed, **hyperparameters)
     return Pipeline([("impute", MeanModeImputer(keep_empty_features=True)), ("classify", forest)])
+
+
+def paper_metrics(label: np.ndarray, score: np.ndarray, cut: float = 0.5) -> dict[str, float]:
+    """Return the paper's four metrics for a call of dementia above `cut`, and the AUC."""
+    ill, called = label == 1, score > cut
+    return {
+        "Accuracy": accuracy(ill, called),
+        "Recall": sensitivity(ill, called),
+        "Precision": positive_predictive_value(ill, called),
+        "F1": 2 * (ill & called).sum() / max(ill.sum() + called.sum(), 1),
+        "AUC": auc(ill, score),
+    }

@@ -25,8 +25,8 @@ from sklearn.tree import DecisionTreeClassifier
 from adcdss.domain.modelling.card import Table
 from adcdss.models.evaluation.folds import person_folds
 from adcdss.models.method import Progress
-from adcdss.models.risk.study.paper import MeanModeImputer
-from adcdss.models.risk.study.sample import SPLITS, LabelledSample, paper_metrics
+from adcdss.models.risk.study.paper import MeanModeImputer, paper_metrics
+from adcdss.models.risk.study.sample import SPLITS, LabelledSample
 
 _GRID_TREES = 50
 
@@ -53,13 +53,15 @@ class Exemplars(TransformerMixin, BaseEstimator):
         return X[:, self.kept_]
 
 
-def imputers() -> dict[str, Pipeline]:
-    """Each also standardises, which distances, SVD and the linear models need."""
+def mean_mode_imputer() -> Pipeline:
+    """Return mean/mode imputation, then the standardising that distances, SVD and the linear models need."""
+    return make_pipeline(MeanModeImputer(keep_empty_features=True), StandardScaler())
+
+
+def knn_imputer() -> Pipeline:
+    """Return imputation by nearest neighbours in standard units. It drops a column that has no value."""
     scale_known = make_column_transformer((StandardScaler(), lambda X: ~np.isnan(X).all(axis=0)))
-    return {
-        "Mean/mode": make_pipeline(MeanModeImputer(keep_empty_features=True), StandardScaler()),
-        "kNN": make_pipeline(scale_known, KNNImputer()),
-    }
+    return make_pipeline(scale_known, KNNImputer())
 
 
 def reductions(seed: int) -> dict[str, BaseEstimator]:
@@ -71,7 +73,7 @@ def reductions(seed: int) -> dict[str, BaseEstimator]:
 
 
 def classifiers(seed: int) -> dict[str, tuple[BaseEstimator, str, list[Any]]]:
-    """Each classifier, the setting that is tuned and its values."""
+    """Return each classifier with the hyperparameter that is tuned and its values."""
     boosting = GradientBoostingClassifier(n_estimators=_GRID_TREES, max_features="sqrt", random_state=seed)
     stump = DecisionTreeClassifier(max_depth=1, max_features="sqrt")
     perceptron = MLPClassifier((32,), solver="lbfgs", max_iter=60, random_state=seed)
@@ -88,14 +90,13 @@ def classifiers(seed: int) -> dict[str, tuple[BaseEstimator, str, list[Any]]]:
     }
 
 
-def pipeline_table(trial: LabelledSample, progress: Progress) -> Table:
+def pipeline_table(sample: LabelledSample, progress: Progress) -> Table:
     found = defaultdict(list)
     with warnings.catch_warnings():
         # Iterations are capped to bound the study's time.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        for number, (train, test) in enumerate(trial.splits()):
-            progress(number / SPLITS, f"split {number + 1} of {SPLITS}")
-            for names, metrics in _split_metrics(trial, train, test).items():
+        for fold in sample.folds(progress):
+            for names, metrics in _split_metrics(sample, fold.train, fold.test).items():
                 found[names].append(metrics)
     rows = [
         dict(zip(("Imputation", "Reduction", "Classifier"), names, strict=True))
@@ -110,33 +111,35 @@ def pipeline_table(trial: LabelledSample, progress: Progress) -> Table:
 
 
 def _split_metrics(
-    trial: LabelledSample, train: np.ndarray, test: np.ndarray
+    sample: LabelledSample, train: np.ndarray, test: np.ndarray
 ) -> dict[tuple[str, str, str], dict[str, float]]:
-    y, tuned, metrics = trial.label[train], _tuned(trial, train), {}
-    for imputation, imputer in imputers().items():
-        seen, unseen = imputer.fit_transform(trial.X[train]), imputer.transform(trial.X[test])
-        for reduction, reducer in reductions(trial.seed).items():
+    y, tuned, metrics = sample.label[train], _tuned(sample, train), {}
+    for imputation, imputer in (("Mean/mode", mean_mode_imputer()), ("kNN", knn_imputer())):
+        seen, unseen = imputer.fit_transform(sample.X[train]), imputer.transform(sample.X[test])
+        for reduction, reducer in reductions(sample.seed).items():
             reduced, reduced_unseen = reducer.fit_transform(seen), reducer.transform(unseen)
             for name, classifier in tuned.items():
                 margins = _margins(clone(classifier).fit(reduced, y), reduced_unseen)
-                metrics[imputation, reduction, name] = paper_metrics(trial.label[test], margins, cut=0)
+                metrics[imputation, reduction, name] = paper_metrics(sample.label[test], margins, cut=0)
     return metrics
 
 
-def _tuned(trial: LabelledSample, train: np.ndarray) -> dict[str, BaseEstimator]:
-    y, tuned = trial.label[train], {}
-    folds = list(person_folds(trial.person[train], y, seed=trial.seed))
-    for name, (classifier, setting, values) in classifiers(trial.seed).items():
-        pipeline = Pipeline([*imputers()["Mean/mode"].steps, ("classify", classifier)])
+def _tuned(sample: LabelledSample, train: np.ndarray) -> dict[str, BaseEstimator]:
+    y, tuned = sample.label[train], {}
+    folds = list(person_folds(sample.person[train], y, seed=sample.seed))
+    for name, (classifier, hyperparameter, values) in classifiers(sample.seed).items():
+        pipeline = Pipeline([*mean_mode_imputer().steps, ("classify", classifier)])
         search = GridSearchCV(
-            pipeline, {f"classify__{setting}": values}, scoring="recall", cv=folds, refit=False
+            pipeline, {f"classify__{hyperparameter}": values}, scoring="recall", cv=folds, refit=False
         )
-        tuned[name] = classifier.set_params(**{setting: values[search.fit(trial.X[train], y).best_index_]})
+        tuned[name] = classifier.set_params(
+            **{hyperparameter: values[search.fit(sample.X[train], y).best_index_]}
+        )
     return tuned
 
 
 def _margins(fitted: BaseEstimator, X: np.ndarray) -> np.ndarray:
-    """Above 0 where the classifier calls dementia."""
+    """Return scores that are above 0 where the classifier calls dementia."""
     if hasattr(fitted, "decision_function"):
         return fitted.decision_function(X)
     return fitted.predict_proba(X)[:, 1] - 0.5

@@ -1,17 +1,18 @@
 """What the tables of the risk study share: a bounded sample, its features, labels and folds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.evaluation.folds import fold_of
-from adcdss.models.evaluation.metrics import auc, share
+from adcdss.models.evaluation.folds import Fold, each_fold, fold_of, predict_held_out
+from adcdss.models.features import tested
+from adcdss.models.method import Progress, silent
 from adcdss.models.outcomes import MIN_EVENTS, dementia_outcomes
 from adcdss.models.risk.predictor import Predictor
 from adcdss.models.risk.study.paper import summary_features
-from adcdss.models.risk.training_data import AtRiskVisits, tested
+from adcdss.models.risk.training_data import AtRiskVisits
 
 #: Three folds are the paper's 2:1 splits, and test each person once.
 SPLITS = 3
@@ -35,43 +36,40 @@ class LabelledSample:
         self.label = label[kept]
         self.known = ~np.isnan(self.label)
         self.person = pd.factorize(self.cohort.visits["person_id"])[0]
-        self.fold = fold_of(self.person, self.label, SPLITS, seed)
+        self.fold_numbers = fold_of(self.person, self.label, SPLITS, seed)
         features = summary_features(self.cohort, self.keys)
         self.names, self.X = list(features.columns), features.to_numpy()
 
     def people_with(self, label: int) -> int:
         return len(np.unique(self.person[self.label == label]))
 
-    def splits(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Training and test visits whose outcome is known."""
-        for fold in range(SPLITS):
-            yield (
-                np.flatnonzero(self.known & (self.fold != fold)),
-                np.flatnonzero(self.known & (self.fold == fold)),
-            )
+    def folds(self, progress: Progress = silent) -> Iterator[Fold]:
+        """Yield each fold, limited to the visits whose outcome is known."""
+        for fold in each_fold(self.fold_numbers, progress):
+            yield Fold(fold.number, fold.train & self.known, fold.test & self.known)
+
+    def held_out(self, fit_predict: Callable[[Fold], np.ndarray], progress: Progress = silent) -> np.ndarray:
+        """Return the held-out prediction of each visit whose outcome is known. Folds are as in `folds`."""
+        folds = list(self.folds())
+        return predict_held_out(
+            self.fold_numbers[self.known], lambda fold: fit_predict(folds[fold.number]), progress
+        )
 
     def predictor(self, without_fold: int | None = None) -> Predictor:
-        training = self.cohort.with_visits(self.cohort.visits[self.fold != without_fold])
+        """Return our model, fitted to everyone outside a fold, censored visits included."""
+        training = self.cohort.with_visits(self.cohort.visits[self.fold_numbers != without_fold])
         return Predictor.fit(training, self.keys, [self.horizon], self.seed)
+
+    def risks(self, predictor: Predictor) -> np.ndarray:
+        """Return the predictor's risk at the horizon for every visit."""
+        return predictor.risks(self.cohort.visits)[self.horizon].to_numpy()
 
 
 def _sample(person: np.ndarray, label: np.ndarray, seed: int) -> np.ndarray:
-    """The visits of a random sample of people, topped up with any outcome that is rare."""
+    """Return a mask of the visits of a random sample of people, topped up with any outcome that is rare."""
     order = np.random.default_rng(seed).permutation(person.max() + 1)
     cases, controls = (np.bincount(person, label == value)[order] for value in (1, 0))
     kept = (np.cumsum(cases + controls) <= MOST_LABELLED) & (np.arange(len(order)) < MOST_PEOPLE)
     for has in (cases > 0, controls > 0):
         kept |= has & (np.cumsum(has) <= 2 * MIN_EVENTS)
     return np.isin(person, order[kept])
-
-
-def paper_metrics(label: np.ndarray, score: np.ndarray, cut: float = 0.5) -> dict[str, float]:
-    """The paper's four, for a call of dementia above `cut`, and the AUC."""
-    ill, called = label == 1, score > cut
-    return {
-        "Accuracy": share(ill == called),
-        "Recall": share(called[ill]),
-        "Precision": share(ill[called]),
-        "F1": 2 * (ill & called).sum() / max(ill.sum() + called.sum(), 1),
-        "AUC": auc(ill, score),
-    }

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from adcdss.domain.modelling.card import Table
+from adcdss.models.evaluation.folds import Fold
 from adcdss.models.evaluation.metrics import auc
 from adcdss.models.method import MIN_PEOPLE, Progress
 from adcdss.models.outcomes import MIN_EVENTS
-from adcdss.models.risk.study.paper import paper_forest
-from adcdss.models.risk.study.sample import FEWER_TREES, MOST_LABELLED, LabelledSample, paper_metrics
+from adcdss.models.risk.study.paper import paper_forest, paper_metrics
+from adcdss.models.risk.study.sample import FEWER_TREES, MOST_LABELLED, LabelledSample
 from adcdss.models.risk.training_data import AtRiskVisits
 
 _TITLE = "Training on one site and testing on another"
@@ -24,15 +25,15 @@ def site_table(reference: AtRiskVisits, seed: int, progress: Progress) -> Table:
     # A person belongs to their first site, so that nobody is both trained and tested on.
     site = visits.reindex(columns=["site"])["site"].groupby(visits["person_id"]).transform("first")
     largest = site[reference.usable].value_counts().index[:_MOST_SITES]
-    trials = {name: LabelledSample(reference, visits[site == name], seed) for name in largest}
-    trials = {name: trial for name, trial in trials.items() if _fewest(trial) >= _FEWEST}
-    if len(trials) < 2:
+    samples = {name: LabelledSample(reference, visits[site == name], seed) for name in largest}
+    samples = {name: sample for name, sample in samples.items() if _fewest(sample) >= _FEWEST}
+    if len(samples) < 2:
         return Table(_TITLE, [], [], f"This needs two sites, each with {_FEWEST} people of either outcome.")
     rows = []
-    for number, (name, trial) in enumerate(trials.items()):
-        progress(number / len(trials), f"site {number + 1} of {len(trials)}")
-        others = {other: tested for other, tested in trials.items() if other != name}
-        rows += [_row(name, name, trial, *_within(trial)), *_across(name, trial, others)]
+    for number, (name, sample) in enumerate(samples.items()):
+        progress(number / len(samples), f"site {number + 1} of {len(samples)}")
+        others = {other: tested for other, tested in samples.items() if other != name}
+        rows += [_row(name, name, sample, *_within(sample)), *_across(name, sample, others)]
     note = (
         f"Up to {_MOST_SITES} of the largest sites, each sampled down to at most about {MOST_LABELLED:,} "
         f"visits. A site is tested on itself by folds. The forest has {FEWER_TREES} trees. This model is "
@@ -41,45 +42,46 @@ def site_table(reference: AtRiskVisits, seed: int, progress: Progress) -> Table:
     return Table.of(_TITLE, pd.DataFrame(rows), note)
 
 
-def _fewest(trial: LabelledSample) -> int:
-    return min(trial.people_with(0), trial.people_with(1))
+def _fewest(sample: LabelledSample) -> int:
+    return min(sample.people_with(0), sample.people_with(1))
 
 
-def _trains_ours(trial: LabelledSample) -> bool:
-    return _fewest(trial) >= MIN_EVENTS and trial.cohort.people >= MIN_PEOPLE
+def _trains_ours(sample: LabelledSample) -> bool:
+    return _fewest(sample) >= MIN_EVENTS and sample.cohort.people >= MIN_PEOPLE
 
 
-def _within(trial: LabelledSample) -> tuple[np.ndarray, np.ndarray]:
-    forest, ours = np.full((2, len(trial.X)), np.nan)
-    for fold, (train, test) in enumerate(trial.splits()):
-        fitted = paper_forest(trial.seed, FEWER_TREES).fit(trial.X[train], trial.label[train])
-        forest[test] = fitted.predict_proba(trial.X[test])[:, 1]
-        if _trains_ours(trial):
-            ours[test] = trial.predictor(fold).risks(trial.cohort.visits)[trial.horizon].iloc[test]
-    return forest, ours
+def _within(sample: LabelledSample) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the forest's held-out risks and ours, for a site's visits with a known outcome."""
+
+    def by_forest(fold: Fold) -> np.ndarray:
+        forest = paper_forest(sample.seed, FEWER_TREES).fit(sample.X[fold.train], sample.label[fold.train])
+        return forest.predict_proba(sample.X[fold.test])[:, 1]
+
+    def by_ours(fold: Fold) -> np.ndarray:
+        return sample.risks(sample.predictor(fold.number))[fold.test]
+
+    return sample.held_out(by_forest), sample.held_out(by_ours) if _trains_ours(sample) else None
 
 
 def _across(
-    name: str, trial: LabelledSample, others: dict[str, LabelledSample]
+    name: str, sample: LabelledSample, others: dict[str, LabelledSample]
 ) -> Iterator[dict[str, object]]:
-    fitted = paper_forest(trial.seed, FEWER_TREES).fit(trial.X[trial.known], trial.label[trial.known])
-    predictor = trial.predictor() if _trains_ours(trial) else None
+    fitted = paper_forest(sample.seed, FEWER_TREES).fit(sample.X[sample.known], sample.label[sample.known])
+    predictor = sample.predictor() if _trains_ours(sample) else None
     for other, tested in others.items():
-        ours = np.full(len(tested.X), np.nan)
-        if predictor:
-            ours = predictor.risks(tested.cohort.visits)[trial.horizon].to_numpy()
-        yield _row(name, other, tested, fitted.predict_proba(tested.X)[:, 1], ours)
+        ours = tested.risks(predictor)[tested.known] if predictor else None
+        yield _row(name, other, tested, fitted.predict_proba(tested.X[tested.known])[:, 1], ours)
 
 
 def _row(
-    trained_on: str, tested_on: str, tested: LabelledSample, forest: np.ndarray, ours: np.ndarray
+    trained_on: str, tested_on: str, tested: LabelledSample, forest: np.ndarray, ours: np.ndarray | None
 ) -> dict[str, object]:
-    label, ours = tested.label[tested.known], ours[tested.known]
+    label = tested.label[tested.known]
     return {
         "Trained on": trained_on,
         "Tested on": tested_on,
         "Visits": len(label),
         "Share with dementia": label.mean(),
-        **{f"Forest {name}": value for name, value in paper_metrics(label, forest[tested.known]).items()},
-        "This model's AUC": np.nan if np.isnan(ours).any() else auc(label, ours),
+        **{f"Forest {name}": value for name, value in paper_metrics(label, forest).items()},
+        "This model's AUC": np.nan if ours is None else auc(label, ours),
     }

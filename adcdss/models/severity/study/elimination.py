@@ -6,17 +6,25 @@ from typing import Self
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from adcdss.models.evaluation.folds import each_fold, predict_held_out
 from adcdss.models.method import Progress
-from adcdss.models.severity.study.sample import Fold, Sample, standardised
+from adcdss.models.severity.study.sample import Sample, median_imputed_scores
 
-FOREST, BAGGED = "Random forest", "Bagged trees"
-#: The measures that a split may try. Bagged trees are a forest whose splits try them all.
-ENSEMBLES = {FOREST: "sqrt", BAGGED: None}
 TREES = 80
 
 
+@dataclass(frozen=True)
+class Ensemble:
+    name: str
+    #: How many measures a split may try. Bagged trees are a forest whose splits try them all.
+    max_features: str | None
+
+
+FOREST, BAGGED = Ensemble("Random forest", "sqrt"), Ensemble("Bagged trees", None)
+
+
 def subset_sizes(measures: int) -> list[int]:
-    """From all the measures to one, dropping a quarter at each step and then one at a time."""
+    """Return sizes from all the measures to one, dropping a quarter at each step and then one at a time."""
     sizes = [measures]
     while sizes[-1] > 1:
         sizes.append(sizes[-1] - max(sizes[-1] // 4, 1))
@@ -33,13 +41,19 @@ class Elimination:
     predicted: np.ndarray
 
     @classmethod
-    def run(cls, x: np.ndarray, classes: np.ndarray, unseen: np.ndarray, ensemble: str, seed: int) -> Self:
+    def run(
+        cls, x: np.ndarray, classes: np.ndarray, unseen: np.ndarray, ensemble: Ensemble, seed: int
+    ) -> Self:
         ranking, sizes = np.arange(x.shape[1]), subset_sizes(x.shape[1])
         accuracy, predicted = [], []
         for size in sizes:
             kept = ranking[:size].copy()
             trees = RandomForestClassifier(
-                TREES, max_features=ENSEMBLES[ensemble], min_samples_leaf=2, oob_score=True, random_state=seed
+                TREES,
+                max_features=ensemble.max_features,
+                min_samples_leaf=2,
+                oob_score=True,
+                random_state=seed,
             ).fit(x[:, kept], classes)
             ranking[:size] = kept[np.argsort(-trees.feature_importances_, kind="stable")]
             accuracy.append(trees.oob_score_)
@@ -62,22 +76,23 @@ class Selection:
     chosen: list[int]
 
     @classmethod
-    def run(cls, sample: Sample, folds: list[Fold], ensemble: str, seed: int, progress: Progress) -> Self:
-        sizes, everyone = subset_sizes(len(sample.measures)), np.arange(len(sample.classes))
-        right, runs = np.zeros((len(sizes), len(everyone)), dtype=bool), []
-        for number, (train, test, values) in enumerate(folds):
-            progress(number / (len(folds) + 1), f"eliminating measures, fold {number + 1} of {len(folds)}")
-            x = standardised(values, train)
-            runs.append(Elimination.run(x[train], sample.classes[train], x[test], ensemble, seed))
-            right[:, test] = runs[-1].predicted == sample.classes[test]
-        progress(len(folds) / (len(folds) + 1), "ranking the measures on everyone")
-        x = standardised(sample.values(everyone), everyone)
-        ranking = Elimination.run(x, sample.classes, x[:1], ensemble, seed).ranking.tolist()
+    def run(cls, sample: Sample, ensemble: Ensemble, seed: int, progress: Progress) -> Self:
+        classes, by_fold = sample.classes, []
+        for fold in each_fold(sample.fold_numbers, progress):
+            x = median_imputed_scores(sample.values_by_fold[fold.number], fold.train)
+            by_fold.append(Elimination.run(x[fold.train], classes[fold.train], x[fold.test], ensemble, seed))
+        predicted = predict_held_out(sample.fold_numbers, lambda fold: by_fold[fold.number].predicted.T)
+        right = (predicted == classes[:, None]).T
+        progress(1, "Ranking the measures on everyone")
+        everyone = np.arange(len(classes))
+        x = median_imputed_scores(sample.values(everyone), everyone)
+        ranking = Elimination.run(x, classes, x[:1], ensemble, seed).ranking.tolist()
+        best_size = _best_size(subset_sizes(len(sample.measures)), right.mean(axis=1).tolist())
         # A recipe with no test in it could not train.
         to_first_test = 1 + [sample.measures[column].is_test for column in ranking].index(True)
-        return cls(runs, right, ranking[: max(_best_size(sizes, right.mean(axis=1).tolist()), to_first_test)])
+        return cls(by_fold, right, ranking[: max(best_size, to_first_test)])
 
 
 def _best_size(sizes: list[int], accuracy: list[float]) -> int:
-    """The smallest of the most accurate."""
+    """Return the smallest of the most accurate sizes."""
     return min(size for size, value in zip(sizes, accuracy, strict=True) if value == max(accuracy))

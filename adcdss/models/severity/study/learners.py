@@ -1,6 +1,7 @@
 """The paper's three regressions and three classifiers, each tuned on its training rows alone (2.1.3.2)."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -25,38 +26,64 @@ _KERNELS = [
 ]
 
 
-def regressions(rows: int, seed: int) -> dict[str, Candidates]:
-    return {
-        "Kernel ridge regression": [partial(KernelRidgeLOO, landmarks=200, random_state=seed)],
-        "Support vector regression": [partial(SVR, **setting) for setting in _KERNELS],
-        "Nearest-neighbour regression": [partial(KNeighborsRegressor, k) for k in _neighbours(rows)],
-    }
+@dataclass(frozen=True)
+class Learner:
+    key: str
+    name: str
+    #: Given the number of training rows and a seed, returns an estimator's maker for each point of its grid.
+    candidates: Callable[[int, int], Candidates]
 
 
-def classifiers(rows: int, seed: int) -> dict[str, Candidates]:
-    return {
-        "Support vector machine": [partial(SVC, **setting) for setting in _KERNELS],
-        "Random forest": [partial(RandomForestClassifier, TREES, min_samples_leaf=2, random_state=seed)],
-        "Nearest-neighbour classification": [partial(KNeighborsClassifier, k) for k in _neighbours(rows)],
-    }
+def _kernel_ridge(rows: int, seed: int) -> Candidates:
+    return [partial(KernelRidgeLOO, landmarks=200, random_state=seed)]
+
+
+def _support_vectors(kind: type, rows: int, seed: int) -> Candidates:
+    return [partial(kind, **kernel) for kernel in _KERNELS]
+
+
+def _neighbours(kind: type, rows: int, seed: int) -> Candidates:
+    return [partial(kind, k) for k in (3, 7, 15, 31) if k <= rows // 2]
+
+
+def _forest(rows: int, seed: int) -> Candidates:
+    return [partial(RandomForestClassifier, TREES, min_samples_leaf=2, random_state=seed)]
+
+
+REGRESSIONS = (
+    Learner("krr", "Kernel ridge regression", _kernel_ridge),
+    Learner("svr", "Support vector regression", partial(_support_vectors, SVR)),
+    Learner("knn_regression", "Nearest-neighbour regression", partial(_neighbours, KNeighborsRegressor)),
+)
+CLASSIFIERS = (
+    Learner("svm", "Support vector machine", partial(_support_vectors, SVC)),
+    Learner("forest", "Random forest", _forest),
+    Learner("knn_classifier", "Nearest-neighbour classification", partial(_neighbours, KNeighborsClassifier)),
+)
 
 
 def estimates(
-    candidates: Candidates, x: np.ndarray, ratings: np.ndarray, unseen: np.ndarray, seed: int
+    learner: Learner, x: np.ndarray, ratings: np.ndarray, unseen: np.ndarray, seed: int
 ) -> np.ndarray:
-    mean, spread = ratings.mean(), ratings.std() or 1
-    y = (ratings - mean) / spread
+    """Return the tuned regression's estimate for each unseen row. It learns the ratings in standard units."""
+    candidates = learner.candidates(len(x), seed)
+    mean, sd = ratings.mean(), ratings.std() or 1
+    y = (ratings - mean) / sd
 
     def loss(train: np.ndarray, test: np.ndarray) -> list[float]:
         return [np.sum((new().fit(x[train], y[train]).predict(x[test]) - y[test]) ** 2) for new in candidates]
 
-    return mean + spread * _tuned(candidates, loss, y, seed).fit(x, y).predict(unseen)
+    return mean + sd * _tuned(candidates, loss, y, seed).fit(x, y).predict(unseen)
 
 
 def class_scores(
-    candidates: Candidates, x: np.ndarray, classes: np.ndarray, unseen: np.ndarray, seed: int
+    learner: Learner, x: np.ndarray, classes: np.ndarray, unseen: np.ndarray, seed: int
 ) -> np.ndarray:
-    """(unseen, CLASSES), each row adding up to 1. Only the rows being learnt from are ever oversampled."""
+    """Return the tuned classifier's scores, (unseen, CLASSES), each row adding up to 1.
+
+    Only the rows being learnt from are ever oversampled.
+    """
+    candidates = learner.candidates(len(x), seed)
 
     def loss(train: np.ndarray, test: np.ndarray) -> list[float]:
         balanced = smote(x[train], classes[train], seed)
@@ -66,7 +93,7 @@ def class_scores(
 
 
 def smote(x: np.ndarray, classes: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every class brought up to the largest, by points between a member and one of its nearest fellows."""
+    """Return rows and classes with every class as large as the largest, by points between neighbours."""
     rng, counts = np.random.default_rng(seed), np.bincount(classes)
     points, labels = [x], [classes]
     for label in np.flatnonzero((counts > 0) & (counts < counts.max())):
@@ -80,13 +107,10 @@ def smote(x: np.ndarray, classes: np.ndarray, seed: int) -> tuple[np.ndarray, np
     return np.concatenate(points), np.concatenate(labels)
 
 
-def _neighbours(rows: int) -> list[int]:
-    return [k for k in (3, 7, 15, 31) if k <= rows // 2]
-
-
 def _tuned(
     candidates: Candidates, loss: Callable[[np.ndarray, np.ndarray], list[float]], y: np.ndarray, seed: int
 ) -> BaseEstimator:
+    """Return, unfitted, the candidate with the least loss over the inner folds."""
     if len(candidates) == 1:
         return candidates[0]()
     losses = [loss(train, test) for train, test in person_folds(np.arange(len(y)), y, _INNER_FOLDS, seed)]

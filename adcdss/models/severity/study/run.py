@@ -2,28 +2,25 @@
 
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.evaluation.folds import FOLDS, person_folds
 from adcdss.models.method import Progress, part_of, silent
 from adcdss.models.severity.study import tables
-from adcdss.models.severity.study.combinations import combinations_of, held_out
-from adcdss.models.severity.study.elimination import ENSEMBLES, FOREST, Selection
+from adcdss.models.severity.study.combinations import combinations_of, held_out_results
+from adcdss.models.severity.study.elimination import BAGGED, FOREST, Selection
 from adcdss.models.severity.study.sample import Sample
 
 
 def run_study(cohort: Cohort, seed: int = 0, progress: Progress = silent) -> list[Table]:
     sample = Sample.draw(cohort, seed)
-    splits = person_folds(sample.people, sample.classes, FOLDS, seed)
-    folds = [(train, test, sample.values(train)) for train, test in splits]
     selections = {
-        name: Selection.run(sample, folds, name, seed, part_of(progress, number, 4, name))
-        for number, name in enumerate(ENSEMBLES)
+        ensemble: Selection.run(sample, ensemble, seed, part_of(progress, number, 4, ensemble.name))
+        for number, ensemble in enumerate((FOREST, BAGGED))
     }
-    combinations, trials = combinations_of(sample), []
+    combinations, results = combinations_of(sample), []
     for number, combination in enumerate(combinations):
         progress((1 + number / len(combinations)) / 2, f"Six models on {combination.name}")
-        trials.append(held_out(sample, folds, selections[FOREST].by_fold, combination, seed))
+        results.append(held_out_results(sample, selections[FOREST].by_fold, combination, seed))
     return [
         tables.size_profile(sample, selections),
         tables.chosen_measures(sample, selections),
-        *tables.by_modality(sample, trials),
+        *tables.by_modality(sample, results),
     ]

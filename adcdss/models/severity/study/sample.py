@@ -1,18 +1,21 @@
 """The people whom the study compares its models on: one visit each, as in the paper."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import Measure
 from adcdss.domain.measures.stages import Scale, classes
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.evaluation.folds import FOLDS
+from adcdss.models.evaluation.folds import FOLDS, each_fold, fold_of
 from adcdss.models.features import Features, predictors
 from adcdss.models.method import MIN_PEOPLE
 from adcdss.models.severity.training_data import rated_visits, scale_of
+from adcdss.models.standardising import Standardiser
 
 #: The study makes thousands of fits, some cubic in the people. The paper had 488.
 MOST_PEOPLE = 600
@@ -22,9 +25,6 @@ _LACKS = (
     f"The severity study needs {MIN_PEOPLE} people with a test and a CDR or diagnosis at the same visit, "
     f"with at least {FOLDS} in each of two classes."
 )
-
-#: Training rows, test rows, and everyone's values with the adjustments of the training rows.
-Fold = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,11 @@ class Sample:
     scale: Scale | None
     #: How many people there were to draw from.
     eligible: int
+    fold_numbers: np.ndarray
 
     @classmethod
     def draw(cls, cohort: Cohort, seed: int) -> Self:
+        """Return a random sample of people, each at their visit with most tests, or raise InvalidInput."""
         scale = scale_of(cohort)
         visits = (rated_visits(cohort, scale) if scale else cohort).visits
         visits = visits[classes(visits).notna()]
@@ -55,7 +57,8 @@ class Sample:
         two_classes = (np.bincount(stages) >= FOLDS).sum() > 1
         if len(drawn) < MIN_PEOPLE or not two_classes or not any(measure.is_test for measure in measures):
             raise InvalidInput(_LACKS)
-        return cls(cohort.with_visits(drawn), measures, stages, scale, len(fullest))
+        fold_numbers = fold_of(drawn["person_id"], stages, seed=seed)
+        return cls(cohort.with_visits(drawn), measures, stages, scale, len(fullest), fold_numbers)
 
     @property
     def people(self) -> np.ndarray:
@@ -65,18 +68,20 @@ class Sample:
     def ratings(self) -> np.ndarray | None:
         return self.cohort.visits[self.scale.key].to_numpy(dtype=float) if self.scale else None
 
+    @cached_property
+    def values_by_fold(self) -> list[np.ndarray]:
+        """Everyone's `values`, as each fold's training people define them."""
+        return [self.values(fold.train) for fold in each_fold(self.fold_numbers)]
+
     def values(self, train: np.ndarray) -> np.ndarray:
-        """(people, measures), NaN where missing. The head-size adjustment is learnt from `train`."""
+        """Return (people, measures), NaN where missing. The head-size adjustment is learnt from `train`."""
         training = self.cohort.with_visits(self.cohort.visits.iloc[train])
-        return Features.fit(training, [measure.key for measure in self.measures]).transform(
-            self.cohort.visits
-        )
+        features = Features.fit(training, [measure.key for measure in self.measures])
+        return features.transform(self.cohort.visits)
 
 
-def standardised(values: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """Standard scores with gaps at the median, all as the `train` rows have them."""
-    seen = values[train]
-    seen = np.where(np.isnan(seen).all(axis=0), 0, seen)
-    filled = np.where(np.isnan(values), np.nanmedian(seen, axis=0), values)
-    spread = np.nanstd(seen, axis=0)
-    return (filled - np.nanmean(seen, axis=0)) / np.where(spread > 1e-12, spread, np.inf)
+def median_imputed_scores(values: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Return standard scores with each gap at the median. Both are learnt from the `train` rows."""
+    training = values[train]
+    medians = pd.DataFrame(training).median().fillna(0).to_numpy()
+    return Standardiser.fit(training).transform(np.where(np.isnan(values), medians, values))

@@ -9,10 +9,19 @@ from adcdss.domain.measures.measure import MODALITIES
 from adcdss.domain.measures.stages import CLASSES
 from adcdss.domain.modelling.card import Table
 from adcdss.models.evaluation.bootstrap import figure
-from adcdss.models.evaluation.metrics import hand_till_auc, r2, rmse, share
+from adcdss.models.evaluation.metrics import (
+    accuracy,
+    hand_till_auc,
+    r2,
+    rmse,
+    sensitivity,
+    share,
+    specificity,
+)
 from adcdss.models.method import MIN_PEOPLE
 from adcdss.models.severity.study.combinations import CombinationResults
-from adcdss.models.severity.study.elimination import BAGGED, FOREST, Selection, subset_sizes
+from adcdss.models.severity.study.elimination import BAGGED, FOREST, Ensemble, Selection, subset_sizes
+from adcdss.models.severity.study.learners import CLASSIFIERS, REGRESSIONS, Learner
 from adcdss.models.severity.study.sample import Sample
 
 _HOW_TO_READ = (
@@ -22,13 +31,13 @@ _HOW_TO_READ = (
 )
 
 
-def size_profile(sample: Sample, selections: dict[str, Selection]) -> Table:
+def size_profile(sample: Sample, selections: dict[Ensemble, Selection]) -> Table:
     profile = {"Measures": subset_sizes(len(sample.measures))} | {
-        f"{name}, accuracy": [figure("", share, sample.people, right) for right in selection.right]
-        for name, selection in selections.items()
+        f"{ensemble.name}, accuracy": [figure("", share, sample.people, right) for right in selection.right]
+        for ensemble, selection in selections.items()
     }
     people, counts = len(sample.classes), np.bincount(sample.classes, minlength=len(CLASSES))
-    drawn = f", drawn at random from {sample.eligible:,}" * (sample.eligible > people)
+    drawn = f", drawn at random from {sample.eligible:,}" if sample.eligible > people else ""
     note = (
         f"{people} people{drawn}, each at the visit with most tests: "
         + "; ".join(f"{name} {count}" for name, count in zip(CLASSES, counts, strict=True))
@@ -37,7 +46,7 @@ def size_profile(sample: Sample, selections: dict[str, Selection]) -> Table:
     return Table.of("Accuracy by number of measures", pd.DataFrame(profile), note)
 
 
-def chosen_measures(sample: Sample, selections: dict[str, Selection]) -> Table:
+def chosen_measures(sample: Sample, selections: dict[Ensemble, Selection]) -> Table:
     forest, rows = selections[FOREST], []
     for column in forest.chosen:
         measure, folds = sample.measures[column], sum(column in run.kept for run in forest.by_fold)
@@ -52,41 +61,49 @@ def chosen_measures(sample: Sample, selections: dict[str, Selection]) -> Table:
     return Table.of("Chosen measures", pd.DataFrame(rows, columns=columns), note)
 
 
-def by_modality(sample: Sample, trials: list[CombinationResults]) -> Iterator[Table]:
-    for model in dict.fromkeys(name for trial in trials for name in trial.estimates):
-        yield _table(model, trials, [_regression(sample, trial, model) for trial in trials])
-    for model in dict.fromkeys(name for trial in trials for name in trial.scores):
-        yield _table(model, trials, [_classification(sample, trial, model) for trial in trials])
+def by_modality(sample: Sample, results: list[CombinationResults]) -> Iterator[Table]:
+    """Yield a table for each learner that could be tried, with a row for each combination."""
+    if any(result.estimates for result in results):
+        for learner in REGRESSIONS:
+            yield _table(learner, results, [_regression(sample, result, learner) for result in results])
+    if any(result.scores for result in results):
+        for learner in CLASSIFIERS:
+            yield _table(learner, results, [_classification(sample, result, learner) for result in results])
 
 
-def _table(model: str, trials: list[CombinationResults], figures: list[dict[str, object]]) -> Table:
+def _table(learner: Learner, results: list[CombinationResults], figures: list[dict[str, object]]) -> Table:
     rows = [
-        {"Modalities": trial.name, "People": len(trial.rows), "Measures": round(trial.measures, 1)} | own
-        for trial, own in zip(trials, figures, strict=True)
+        {"Modalities": result.name, "People": len(result.rows), "Measures": round(result.measures, 1)} | own
+        for result, own in zip(results, figures, strict=True)
     ]
-    return Table.of(f"{model}, by modality", pd.DataFrame(rows), _HOW_TO_READ)
+    return Table.of(f"{learner.name}, by modality", pd.DataFrame(rows), _HOW_TO_READ)
 
 
-def _regression(sample: Sample, trial: CombinationResults, model: str) -> dict[str, object]:
-    if model not in trial.estimates or sample.ratings is None or sample.scale is None:
+def _regression(sample: Sample, result: CombinationResults, learner: Learner) -> dict[str, object]:
+    if not result.estimates or sample.ratings is None or sample.scale is None:
         return {}
-    pair = sample.ratings[trial.rows], trial.estimates[model].clip(0, sample.scale.top)
-    freedom = len(trial.rows) - trial.measures - 1
+    ratings, estimates = sample.ratings[result.rows], result.estimates[learner].clip(0, sample.scale.top)
+    people, adjusted = len(result.rows), None
+    degrees_of_freedom = people - result.measures - 1
+    if degrees_of_freedom > 0:
+        adjusted = 1 - (1 - r2(ratings, estimates)) * (people - 1) / degrees_of_freedom
     return {
-        "R²": figure("", r2, trial.rows, *pair),
-        "Adjusted R²": 1 - (1 - r2(*pair)) * (len(trial.rows) - 1) / freedom if freedom > 0 else None,
-        f"RMSE, {sample.scale.label} points": rmse(*pair),
+        "R²": figure("", r2, result.rows, ratings, estimates),
+        "Adjusted R²": adjusted,
+        f"RMSE, {sample.scale.label} points": rmse(ratings, estimates),
     }
 
 
-def _classification(sample: Sample, trial: CombinationResults, model: str) -> dict[str, object]:
-    if model not in trial.scores:
+def _classification(sample: Sample, result: CombinationResults, learner: Learner) -> dict[str, object]:
+    if not result.scores:
         return {}
-    truth, scores = sample.classes[trial.rows], trial.scores[model]
-    named = scores.argmax(axis=1)
-    return {
-        "Accuracy": figure("", share, trial.rows, named == truth),
+    truth, scores = sample.classes[result.rows], result.scores[learner]
+    predicted = scores.argmax(axis=1)
+    figures: dict[str, object] = {
+        "Accuracy": figure("", accuracy, result.rows, truth, predicted),
         "Multi-class AUC": hand_till_auc(truth, scores),
-        **{f"Sensitivity: {name}": share(named[truth == k] == k) for k, name in enumerate(CLASSES)},
-        **{f"Specificity: {name}": share(named[truth != k] != k) for k, name in enumerate(CLASSES)},
     }
+    for label, metric in (("Sensitivity", sensitivity), ("Specificity", specificity)):
+        for number, name in enumerate(CLASSES):
+            figures[f"{label}: {name}"] = metric(truth == number, predicted == number)
+    return figures

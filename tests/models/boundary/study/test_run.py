@@ -50,7 +50,7 @@ def test_shuffled_labels_give_chance():
     found = aucs(run_study(shuffled, 0)[0])
     assert found.between(0.36, 0.62).all()
     assert found.mean() == pytest.approx(0.5, abs=0.06)
-    assert BoundaryModel.cross_validate(shuffled, Recipe()).figures["auc"].value < 0.6
+    assert BoundaryModel.cross_validate(shuffled, Recipe()).card.figures["auc"].value < 0.6
 
 
 def test_controls_alone_give_specificity_and_too_few_are_refused():

@@ -61,4 +61,4 @@ def test_a_real_cohort_without_stages_gives_a_schedule_only():
     assert follow_up.levels[-1].accuracy > 0.7 and follow_up.levels[-1].recall > 0.6
     assert 0.75 < follow_up.lean.auc < 0.9
     assert isinstance(model.assess(cohort.visits.iloc[:1]), Withheld)
-    assert ProtocolModel.cross_validate(cohort, Recipe()).figures["tree_auc"].value > 0.7
+    assert ProtocolModel.cross_validate(cohort, Recipe()).card.figures["tree_auc"].value > 0.7

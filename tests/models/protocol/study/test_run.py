@@ -10,7 +10,7 @@ from tests.reference import reference_cohort
 def small_forests(monkeypatch):
     monkeypatch.setattr(forest, "TREES", 8)
     monkeypatch.setattr(boruta, "MOST_ROUNDS", 5)
-    monkeypatch.setitem(cost_analysis._SETTINGS, "n_estimators", 8)
+    monkeypatch.setitem(cost_analysis._HYPERPARAMETERS, "n_estimators", 8)
 
 
 def frames(cohort, progress=lambda *_: None):

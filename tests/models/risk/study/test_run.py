@@ -7,7 +7,7 @@ from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import Recipe, silent
 from adcdss.models.risk.study import pipelines, sites, visit_counts
 from adcdss.models.risk.study import run as study
-from adcdss.models.risk.study import sample as trial
+from adcdss.models.risk.study import sample as samples
 from adcdss.models.risk.study.paper import MeanModeImputer, paper_forest, summary_features
 from adcdss.models.risk.training_data import AtRiskVisits
 from tests.reference import reference_cohort
@@ -37,7 +37,7 @@ def tables(others):
         ]:
             patch.setattr(module, name, 20)
         patch.setattr(pipelines, "_GRID_TREES", 10)
-        patch.setattr(trial, "MOST_LABELLED", 600)
+        patch.setattr(samples, "MOST_LABELLED", 600)
         return study.run_study(others.with_visits(others.visits[COLUMNS]), 0, silent)
 
 
@@ -91,9 +91,11 @@ def test_a_cohort_without_sites_says_so(cohort):
 
 def test_visit_counts_pool_later_visits_where_no_one_visit_has_enough_events():
     cohort = reference_cohort("paquid")
-    sample = trial.LabelledSample(AtRiskVisits(cohort, Recipe()), cohort.visits, 0)
-    forests = [paper_forest(0, 10).fit(sample.X[rows], sample.label[rows]) for rows, _ in sample.splits()]
-    predictors = [sample.predictor(fold) for fold in range(trial.SPLITS)]
+    sample = samples.LabelledSample(AtRiskVisits(cohort, Recipe()), cohort.visits, 0)
+    forests = [
+        paper_forest(0, 10).fit(sample.X[fold.train], sample.label[fold.train]) for fold in sample.folds()
+    ]
+    predictors = [sample.predictor(fold) for fold in range(samples.SPLITS)]
     table = visit_counts.visit_count_table(sample, forests, predictors).frame()
     first = table[table["Visits used"] == "First"]
     assert first["Mean years spanned"].is_monotonic_increasing

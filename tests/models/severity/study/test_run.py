@@ -11,6 +11,9 @@ from adcdss.models.severity.study import elimination, learners, sample
 from adcdss.models.severity.study.combinations import combinations_of
 from tests.models.severity.makes import groups
 
+REGRESSIONS = [learner.name for learner in learners.REGRESSIONS]
+CLASSIFIERS = [learner.name for learner in learners.CLASSIFIERS]
+
 pytestmark = pytest.mark.filterwarnings("ignore:Some inputs do not have OOB scores")
 
 
@@ -46,9 +49,9 @@ def test_the_study_finds_the_measures_that_matter_and_they_can_be_adopted(monkey
     assert set(SeverityModel.train(Cohort(visits), Recipe(measures=chosen)).reference.features.keys) == set(
         chosen
     )
-    for name in learners.regressions(100, 0):
+    for name in REGRESSIONS:
         assert value(tables[name], "CFA", "R²") > 0.7 > 0.1 > value(tables[name], "PET", "R²")
-    for name in learners.classifiers(100, 0):
+    for name in CLASSIFIERS:
         assert value(tables[name], "CFA", "Multi-class AUC") > 0.85
         assert tables[name].frame().set_index("Modalities")["Accuracy"].isna()["CSF"]
 
@@ -56,9 +59,9 @@ def test_the_study_finds_the_measures_that_matter_and_they_can_be_adopted(monkey
 def test_shuffled_ratings_give_chance():
     rng, visits = np.random.default_rng(0), groups(240, seed=1).visits.drop(columns=["age", "mmse"])
     tables = tables_of(visits.assign(cdr_sb=rng.permutation(visits["cdr_sb"])))
-    for name in learners.regressions(100, 0):
+    for name in REGRESSIONS:
         assert value(tables[name], "CFA", "R²") < 0.03
-    for name in learners.classifiers(100, 0):
+    for name in CLASSIFIERS:
         assert value(tables[name], "CFA", "Multi-class AUC") == pytest.approx(0.5, abs=0.08)
 
 
@@ -67,7 +70,7 @@ def test_diagnoses_alone_give_the_classifiers_even_with_a_class_of_one():
     stages = np.where(visits["cdr_sb"] > 0, "mci", "cn").astype(object)
     stages[0] = "dementia"
     tables = tables_of(visits[["person_id", "years", "faq"]].assign(diagnosis=stages))
-    assert list(tables)[2:] == list(learners.classifiers(100, 0))
+    assert list(tables)[2:] == CLASSIFIERS
 
 
 @pytest.mark.parametrize("keep", [lambda v: v[:49], lambda v: v[["person_id", "years", "cdr_sb", "age"]]])
@@ -93,6 +96,6 @@ def test_smote_balances_the_classes_with_points_between_their_own():
 
 def test_held_out_rows_do_not_move_the_scaling():
     values = np.array([[1.0], [2], [np.nan], [6], [1000]])
-    scores = sample.standardised(values, np.arange(4))
-    assert scores[:4] == pytest.approx(sample.standardised(values[:4], np.arange(4)))
+    scores = sample.median_imputed_scores(values, np.arange(4))
+    assert scores[:4] == pytest.approx(sample.median_imputed_scores(values[:4], np.arange(4)))
     assert scores[2] == scores[1]
