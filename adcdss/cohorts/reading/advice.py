@@ -23,6 +23,7 @@ class Advice:
     factor: int = 1
 
     def worded(self, remedies: Mapping[Remedy, str]) -> str:
+        """The whole message, with the remedy as `remedies` words it."""
         return f"{self.cause} {remedies[self.remedy].format(key=self.key, factor=self.factor)}"
 
     def __str__(self) -> str:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from math import isnan
-from operator import itemgetter
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -19,10 +20,18 @@ from adcdss.domain.measures.measure import Catalogue
 
 #: Dates this close, in different tables, may well be one visit even though nothing names it.
 _NEAR_DAYS = 31
-#: Such a name is that of one visit, whereas `review` may recur.
+#: A name that matches this is that of one visit, whereas `review` may recur.
 _ONCE = r"\d|^bl$|baseline|screen|enrol"
 #: A birthday may fall between the days of one visit.
 _SLACK = {"age": 1, "years": VISIT_DAYS / 365.25}
+
+
+@dataclass(slots=True)
+class _OpenVisit:
+    """A visit that later days may join, and the tables that it has rows from so far."""
+
+    first_day: float
+    tables: set[int]
 
 
 def aligned(
@@ -39,23 +48,28 @@ def aligned(
     clock = next((key for key in ("visit_date", "years") if key in rows), None)
     if clock is None:
         return rows
-    most = REDCAP_VISIT_DAYS if all(plan.layout is REDCAP for plan in plans) else VISIT_DAYS
+    most_days = REDCAP_VISIT_DAYS if all(plan.layout is REDCAP for plan in plans) else VISIT_DAYS
     names = _names(rows)
     if clock == "visit_date" and "years" in rows:
         rows = _with_lent_dates(rows, names)
     times = _times(rows, clock, names)
-    first = _first_days(times[~personal[times.index]], most, _rivals(plans, catalogue))
-    first = _with_personal(first, times, most)
-    _remark_on_splits(times.assign(day=first)[~personal[times.index]], rows, plans, most, findings)
-    if not (moved := first != times["day"]).any():
+    is_visit = ~personal[times.index]
+    first = _first_days(times[is_visit], most_days, _rivals(plans, catalogue))
+    first = _with_personal(first, times, most_days)
+    _remark_on_splits(times.assign(day=first)[is_visit], rows, plans, most_days, findings)
+    moved = first != times["day"]
+    if not moved.any():
         return rows
     findings.remark(
         f"Rows were joined by name to a visit that another table dates otherwise ({moved.sum():,})."
     )
-    visit, rows = [times["person"], first], rows.copy()
+    rows = rows.copy()
+    visit = [times["person"], first]
     joined = rows.loc[times.index[moved.groupby(visit).transform("any")]]
     joined = joined.loc[personal[joined.index].sort_values(kind="stable").index]
-    for key in (key for key in ("visit_date", *_SLACK) if key in rows):
+    for key in ("visit_date", *_SLACK):
+        if key not in rows:
+            continue
         earliest = joined[key].groupby(visit).transform("first")
         if key != clock:
             earliest = earliest.mask((joined[key] - earliest).abs() > _SLACK[key], joined[key])
@@ -73,11 +87,16 @@ def _times(rows: pd.DataFrame, clock: str, names: pd.Series) -> pd.DataFrame:
 
 
 def _with_lent_dates(rows: pd.DataFrame, names: pd.Series) -> pd.DataFrame:
-    """A table that keeps time in years shares no clock with one of dates, so there the name alone decides."""
-    visit, dates = [rows["person_id"], names], rows["visit_date"]
-    once = rows[ROW].groupby([*visit, rows[TABLE]]).transform("size").groupby(visit).transform("max") == 1
-    unshared = rows["years"].notna() & dates.isna() & once
-    return rows.assign(visit_date=dates.mask(unshared, dates.groupby(visit).transform("min")))
+    """The rows, where one that has only `years` takes the earliest date of the visit with its name.
+
+    A table that keeps time in years shares no clock with one of dates, so there the name alone decides.
+    """
+    visit = [rows["person_id"], names]
+    dates = rows["visit_date"]
+    rows_in_table = rows[ROW].groupby([*visit, rows[TABLE]]).transform("size")
+    named_once = rows_in_table.groupby(visit).transform("max") == 1
+    borrows = rows["years"].notna() & dates.isna() & named_once
+    return rows.assign(visit_date=dates.mask(borrows, dates.groupby(visit).transform("min")))
 
 
 def _names(rows: pd.DataFrame) -> pd.Series:
@@ -88,53 +107,73 @@ def _names(rows: pd.DataFrame) -> pd.Series:
 
 
 def _name(label: str) -> str:
-    """`Visit 01`, `V1` and `1` are one name, and so are `bl`, `Baseline` and REDCap's `baseline_arm_1`."""
+    """A visit's name in one spelling.
+
+    `Visit 01`, `V1` and `1` are one name, and so are `bl`, `Baseline` and REDCap's `baseline_arm_1`.
+    """
     name = name_key(re.sub(r"(?i)_arm_\d+|\(arm \d.*\)", "", label))
     return "baseline" if name == "bl" else re.sub(r"^(visit|v)?0*(?=\d+$)", "", name)
 
 
 def _rivals(plans: Sequence[SheetPlan], catalogue: Catalogue) -> list[set[int]]:
     """For each table, those that hold one of its tests."""
-    tests = [{key for key in plan.keys if key in catalogue and catalogue[key].is_test} for plan in plans]
-    return [{n for n, other in enumerate(tests) if own & other} for own in tests]
+    tests = []
+    for plan in plans:
+        tests.append({key for key in plan.keys if key in catalogue and catalogue[key].is_test})
+    rivals = []
+    for own in tests:
+        rivals.append({table for table, other in enumerate(tests) if own & other})
+    return rivals
 
 
-def _first_days(times: pd.DataFrame, most: int, rivals: Sequence[set[int]]) -> pd.Series:
+def _first_days(times: pd.DataFrame, most_days: int, rivals: Sequence[set[int]]) -> pd.Series:
     """For each row, the first day of its visit. Days are taken in order, so a later one changes no earlier.
 
     A day joins the latest visit of its name, unless that has one of its tables: what one table has on two
     days is two visits. A name that `recurs` needs a nearer day, and no test that the visit may have already.
     """
-    latest: dict[tuple[int, float], tuple[float, set[int]]] = {}
+    latest: dict[tuple[int, float], _OpenVisit] = {}  # by person and name
     firsts: list[float] = []
-    columns = (times[key].tolist() for key in ("person", "day", "table", "name", "recurs"))
-    for (person, day), group in groupby(zip(*columns, strict=True), itemgetter(0, 1)):
+    for (person, day), group in groupby(times.itertuples(index=False), attrgetter("person", "day")):
         rows = list(group)
-        tables, names = {row[2] for row in rows}, {row[3]: row[4] for row in rows if not isnan(row[3])}
-        visit: tuple[float, set[int]] = day, set()
+        tables = {row.table for row in rows}
+        names = {row.name: row.recurs for row in rows if not isnan(row.name)}
+        visit = _OpenVisit(day, set())
         for name, recurs in names.items():
-            first, held = earlier = latest.get((person, name), visit)
-            barred = tables.union(*(rivals[table] for table in tables if recurs))
-            if first < day <= first + (_NEAR_DAYS if recurs else most) and held.isdisjoint(barred):
+            earlier = latest.get((person, name))
+            if earlier is None:
+                continue
+            barred = set(tables)
+            if recurs:
+                for table in tables:
+                    barred |= rivals[table]
+            last_day = earlier.first_day + (_NEAR_DAYS if recurs else most_days)
+            if earlier.first_day < day <= last_day and earlier.tables.isdisjoint(barred):
                 visit = earlier
-        visit[1].update(tables)
-        latest.update({(person, name): visit for name in names})
-        firsts += [visit[0]] * len(rows)
+        visit.tables.update(tables)
+        for name in names:
+            latest[person, name] = visit
+        firsts += [visit.first_day] * len(rows)
     return pd.Series(firsts, index=times.index, dtype=float)
 
 
-def _with_personal(first: pd.Series, times: pd.DataFrame, most: int) -> pd.Series:
-    """Demographics go to the visit whose day or name they share, and never date it."""
-    first, person, day = first.reindex(times.index), times["person"], times["day"]
-    named = first.groupby([person, times["name"]]).transform("min")
-    named = named.where(((named - day).abs() <= most) & ~times["recurs"])
-    return first.fillna(first.groupby([person, day]).transform("min")).fillna(named).fillna(day)
+def _with_personal(first: pd.Series, times: pd.DataFrame, most_days: int) -> pd.Series:
+    """`first` with a day for the personal rows too.
+
+    Demographics go to the visit whose day or name they share, and never date it.
+    """
+    first = first.reindex(times.index)
+    person, day = times["person"], times["day"]
+    by_day = first.groupby([person, day]).transform("min")
+    by_name = first.groupby([person, times["name"]]).transform("min")
+    by_name = by_name.where(((by_name - day).abs() <= most_days) & ~times["recurs"])
+    return first.fillna(by_day).fillna(by_name).fillna(day)
 
 
 def _remark_on_splits(
-    times: pd.DataFrame, rows: pd.DataFrame, plans: Sequence[SheetPlan], most: int, findings: Findings
+    times: pd.DataFrame, rows: pd.DataFrame, plans: Sequence[SheetPlan], most_days: int, findings: Findings
 ) -> None:
-    """Successive visits that no table has both of, and that are close in time or share a name."""
+    """Remarks on successive visits that no table has both of, and that are close in time or share a name."""
     times = times.assign(row=times.index).sort_values(["person", "day"], kind="stable")
     times["visit"] = times.groupby(["person", "day"]).ngroup()
     in_both = times["visit"][times.groupby(["person", "table"])["visit"].diff() == 1]
@@ -142,15 +181,23 @@ def _remark_on_splits(
     before = visits.shift()
     split = (visits["person"] == before["person"]) & ~visits.index.isin(in_both)
     gap = visits["day"] - before["day"]
-    causes = {
+
+    def remark(applies: pd.Series, cause: str) -> None:
+        found = visits.index[split & applies]
+        if found.empty:
+            return
+        pair = rows.loc[visits["row"][[found[0] - 1, found[0]]]]
+        places = (f"{plans[table].sheet.name}, row {row}" for table, row in pair[[TABLE, ROW]].to_numpy())
+        example = f"{quoted(pair['person_id'].iloc[0])} in {' and '.join(places)}"
+        findings.remark(f"Some visits ({len(found):,}) {cause}. The first is {example}.")
+
+    remark(
+        gap <= _NEAR_DAYS,
         f"are within {_NEAR_DAYS} days of one in another table, and stay separate as no name joins them; "
-        "if they are one, give both tables a Visit column or the same date": gap <= _NEAR_DAYS,
-        f"have the same name as one in another table, and stay separate as they are over {most} days apart; "
-        "if they are one, give them the same date": (visits["name"] == before["name"]) & (gap > most),
-    }
-    for cause, applies in causes.items():
-        if len(found := visits.index[split & applies]):
-            pair = rows.loc[visits["row"][[found[0] - 1, found[0]]]]
-            places = (f"{plans[n].sheet.name}, row {row}" for n, row in pair[[TABLE, ROW]].to_numpy())
-            example = f"{quoted(pair['person_id'].iloc[0])} in {' and '.join(places)}"
-            findings.remark(f"Some visits ({len(found):,}) {cause}. The first is {example}.")
+        "if they are one, give both tables a Visit column or the same date",
+    )
+    remark(
+        (visits["name"] == before["name"]) & (gap > most_days),
+        f"have the same name as one in another table, and stay separate as they are over {most_days} days "
+        "apart; if they are one, give them the same date",
+    )

@@ -22,14 +22,22 @@ def doubts(visits: pd.DataFrame) -> Iterator[str]:
 def _about_people(visits: pd.DataFrame) -> Iterator[str]:
     people = visits.groupby("person_id", sort=False)
     for key in ("sex", "apoe4", "outcome_dementia"):
-        if key in visits and len(mixed := (count := people[key].nunique()).index[count > 1]):
+        if key not in visits:
+            continue
+        counts = people[key].nunique()
+        mixed = counts.index[counts > 1]
+        if not mixed.empty:
             yield f"{key} changes between the visits of {listed(mixed, 5)}: two people may share an id."
     if "age" in visits:
-        entry = (visits["age"] - visits["years"]).groupby(visits["person_id"], sort=False)
-        if len(off := (spread := entry.max() - entry.min()).index[spread > 2]):
-            yield f"Age does not keep pace with time for {listed(off, 5)}: give the age at each visit."
+        entry_ages = (visits["age"] - visits["years"]).groupby(visits["person_id"], sort=False)
+        spread = entry_ages.max() - entry_ages.min()
+        uneven = spread.index[spread > 2]
+        if not uneven.empty:
+            yield f"Age does not keep pace with time for {listed(uneven, 5)}: give the age at each visit."
     ids = visits["person_id"].drop_duplicates()
-    if len(twins := ids[ids.str.lower().str.lstrip("0").duplicated(keep=False)]):
+    twins = ids[ids.str.lower().str.lstrip("0").duplicated(keep=False)]
+    if not twins.empty:
         yield f"Ids that differ only in case or leading zeros are different people: {listed(twins, 6)}."
-    if len(blank := ids[ids.str.lower() == "na"]):
+    blank = ids[ids.str.lower() == "na"]
+    if not blank.empty:
         yield f"The id {listed(blank)} was taken as one person's id, not as a missing one."

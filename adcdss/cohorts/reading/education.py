@@ -23,10 +23,14 @@ _SAYS_YEARS = re.compile("year|yr|jahr|jaren|annee|anni|anos")
 def without_levels(
     rows: pd.DataFrame, plan: SheetPlan, codes: Mapping[str, Mapping[str, str]], findings: Findings
 ) -> pd.DataFrame:
-    """What may be levels is refused, unless the study, the header or the mapping's codes say it is years."""
+    """The rows, with their education reported and left out if it is likely to be levels.
+
+    It is kept where the study, the header or the mapping's codes say that it is years.
+    """
     if _KEY not in rows or plan.layout.study or any(codes.get(_KEY, {}).values()):
         return rows
-    years, header = rows[_KEY].dropna(), plan.header_of(_KEY) or ""
+    years = rows[_KEY].dropna()
+    header = plan.header_of(_KEY) or ""
     if years.empty or (years % 1).any():
         return rows
     people = rows["person_id"][years.index].nunique() if "person_id" in rows else len(years)
@@ -43,7 +47,10 @@ def without_levels(
 
 
 def _is_long_scale(years: pd.Series) -> bool:
-    """Levels start low and run on. Years of school bunch where a stage ends: 0, 3, 5 and 8, or 4, 6 and 9."""
+    """Whether the values look like the levels of a long scale.
+
+    Levels start low and run on. Years of school bunch where a stage ends: 0, 3, 5 and 8, or 4, 6 and 9.
+    """
     used = years[years < _LONG_SCALE]
     if years.max() > _LONG_SCALE or years.min() > _LOW_LEVEL:
         return False

@@ -32,6 +32,8 @@ def can_be_blanked(refusal: InvalidInput) -> bool:
 
 
 class Findings:
+    """Collects the remarks, faults and bad cells of one cohort's files."""
+
     def __init__(self) -> None:
         self._remarks: dict[str, None] = {}
         self._faults: list[Problem] = []
@@ -46,14 +48,14 @@ class Findings:
         self._remarks[text] = None
 
     def fault(self, *problems: Problem) -> None:
-        """Something that blanking cannot mend."""
+        """Records problems that blanking cannot mend."""
         self._faults += problems
 
     def bad_cell(self, reason: str | Advice, file: str, row: int | None, column: str | None = None) -> None:
-        """A cell, or a whole row or column, that the caller goes on without."""
+        """Records a cell, or a whole row or column, that the caller goes on without."""
         self._counts[file, column] += 1
         if self._counts[file, column] <= LISTED:
-            self._cells.append(BadCell.of(reason, file, row and int(row), column))
+            self._cells.append(BadCell.of(reason, file, None if row is None else int(row), column))
 
     def bad_cells(self) -> tuple[Problem, ...]:
         unlisted = [
@@ -75,10 +77,13 @@ class Findings:
 def quoted(text: str) -> str:
     """A cell as a message shows it: short, and with nothing in it for a terminal to obey."""
     shown = "".join(c if c.isprintable() else " " for c in text[:40]).strip()
-    return f'"{shown}{"…" * (len(text) > 40)}"'
+    if len(text) > 40:
+        shown += "…"
+    return f'"{shown}"'
 
 
 def listed(texts: Iterable[str], most: int = 12) -> str:
+    """The distinct texts in quotes, with those beyond `most` only counted."""
     every = list(dict.fromkeys(texts))
     more = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(map(quoted, islice(every, most))) + more

@@ -36,29 +36,42 @@ class Mapping:
         return 2 * sum(name_key(header) in names for header in self.columns) > len(self.columns)
 
     def to_toml(self) -> str:
-        measures = {
-            m.key: {
-                name: getattr(m, name) for name in _WORDS + _NUMBERS if getattr(m, name) not in (None, "")
-            }
-            for m in self.measures
+        sections = {
+            "dates": self.dates,
+            "columns": self.columns,
+            "codes": self.codes,
+            "factors": self.factors,
+            "measures": {measure.key: _described(measure) for measure in self.measures},
         }
-        parts = (self.dates, self.columns, self.codes, self.factors, measures)
-        return tomli_w.dumps({name: part for name, part in zip(_SECTIONS, parts, strict=True) if part})
+        return tomli_w.dumps({name: section for name, section in sections.items() if section})
+
+
+def _described(measure: Measure) -> dict[str, object]:
+    """The fields of a measure that a mapping file holds, without the empty ones."""
+    values = {name: getattr(measure, name) for name in _WORDS + _NUMBERS}
+    return {name: value for name, value in values.items() if value not in (None, "")}
 
 
 def parse_mapping(data: bytes, name: str = "the mapping") -> Mapping:
-    """Read TOML. Keys are checked against the catalogue later, when a file is read."""
+    """The mapping in a TOML file. Keys are checked against the catalogue later, when a file is read."""
     try:
         found = tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise InvalidInput([Problem(f"this is not a TOML file in UTF-8: {error}", name)]) from None
     if faults := _faults(found):
         raise InvalidInput(Problem(fault, name) for fault in faults)
+    codes = {}
+    for key, meanings in found.get("codes", {}).items():
+        codes[key] = {value: str(meaning) for value, meaning in meanings.items()}
+    measures = []
+    for key, described in found.get("measures", {}).items():
+        described.setdefault("label", key)
+        measures.append(Measure(key, **described))
     return Mapping(
         columns=found.get("columns", {}),
-        codes={key: {k: str(v) for k, v in codes.items()} for key, codes in found.get("codes", {}).items()},
+        codes=codes,
         factors=found.get("factors", {}),
-        measures=tuple(Measure(key, **{"label": key} | m) for key, m in found.get("measures", {}).items()),
+        measures=tuple(measures),
         dates=found.get("dates"),
     )
 
@@ -76,16 +89,20 @@ def _faults(found: dict[str, Any]) -> list[str]:
                 "dates goes above [columns]"
             )
     for key, codes in found.get("codes", {}).items():
-        if not isinstance(codes, dict) or not all(
-            isinstance(v, str) or _is_number(v) for v in codes.values()
-        ):
+        if not _is_code_table(codes):
             faults.append(f'[codes.{key}] holds lines like 1 = "male"; a value with a dot needs quotes')
     for key, factor in found.get("factors", {}).items():
-        if not (_is_number(factor) and factor):
+        if not _is_number(factor) or factor == 0:
             faults.append(f"[factors] {key} must be a number other than 0")
-    return faults + [
-        fault for key, m in found.get("measures", {}).items() for fault in _measure_faults(key, m)
-    ]
+    for key, measure in found.get("measures", {}).items():
+        faults += _measure_faults(key, measure)
+    return faults
+
+
+def _is_code_table(codes: object) -> bool:
+    if not isinstance(codes, dict):
+        return False
+    return all(isinstance(meaning, str) or _is_number(meaning) for meaning in codes.values())
 
 
 def _measure_faults(key: str, measure: object) -> list[str]:

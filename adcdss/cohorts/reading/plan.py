@@ -39,9 +39,15 @@ class PlacedRule:
     rule: Rule
     positions: tuple[int, ...]
 
+    @property
+    def columns(self) -> list[tuple[int, Field]]:
+        return list(zip(self.positions, self.rule.parts, strict=True))
+
 
 @dataclass(frozen=True)
 class SheetPlan:
+    """A sheet with its layout, and the rules by which its columns are read."""
+
     sheet: Sheet
     layout: Layout
     rules: tuple[PlacedRule, ...]
@@ -52,48 +58,65 @@ class SheetPlan:
 
     @property
     def used(self) -> dict[int, str]:
-        """The key that each column goes into, by position."""
-        return {p: placed.rule.key for placed in reversed(self.rules) for p in placed.positions}
+        """The key that each column goes into, by position. Of several, it is that of the first rule."""
+        keys = {}
+        for placed in reversed(self.rules):
+            for position in placed.positions:
+                keys[position] = placed.rule.key
+        return keys
 
     def header_of(self, key: str) -> str | None:
-        return next((self.sheet.headers[s.positions[0]] for s in self.rules if s.rule.key == key), None)
+        for placed in self.rules:
+            if placed.rule.key == key:
+                return self.sheet.headers[placed.positions[0]]
+        return None
 
 
 class SheetPlanner:
     """Plans sheets under one catalogue and mapping. A mapping without columns only adds codes and factors."""
 
     def __init__(self, catalogue: Catalogue, mapping: Mapping, extras: Sequence[Extra] = ()) -> None:
-        self._catalogue, self._mapping = catalogue, mapping
+        self._mapping = mapping
         self._names = Names(catalogue, extras)
-        self._extras = {f"_{extra.key}" for extra in extras}
-        self._targets = AIDS | {e.key: f"_{e.key}" for e in extras} | {k: k for k in (*STRUCTURE, *catalogue)}
-        declared = [entry for layout in (*STUDIES, REDCAP) for entry in layout.entries]
-        headers = mapping.columns or [part.header for entry in declared for part in _as_rule(entry).parts]
-        self._headers = {name_key(header) or header for header in headers}
+        self._extras = {extra.row_key for extra in extras}
+        #: Every key that a mapping may name, and its key among the reader's rows.
+        self._targets = AIDS | {extra.key: extra.row_key for extra in extras}
+        self._targets |= {key: key for key in (*STRUCTURE, *catalogue)}
+        self._headers = {name_key(header) or header for header in mapping.columns or _declared_headers()}
         self._check_keys()
 
     def knows(self, header: str) -> bool:
+        """Whether this is the name of a column that could be read."""
         listed = (name_key(header) or header) in self._headers
         return listed or (not self._mapping.columns and header in self._names)
 
     def plan(self, sheet: Sheet) -> SheetPlan:
         layouts = (REDCAP, SPREADSHEET) if self._mapping.columns else (*STUDIES, REDCAP, SPREADSHEET)
         layout = next(layout for layout in layouts if layout.recognises(sheet))
+        rules = _declared(sheet, layout)
+        for position, field in self._undeclared(sheet, layout):
+            rules.append(PlacedRule(_as_rule(field), (position,)))
+        if any(placed.rule.key == "age" for placed in rules):
+            needless = {BIRTH_DATE, BIRTH_YEAR} - self._extras
+            rules = [placed for placed in rules if placed.rule.key not in needless]
+        return SheetPlan(sheet, layout, tuple(map(self._recoded, rules)))
+
+    def _undeclared(self, sheet: Sheet, layout: Layout) -> list[tuple[int, Field]]:
+        """The columns to read beside the layout's own: those that are mapped, then those known by name."""
         named = self._names.match(sheet)
         if layout.study or self._mapping.columns:
             # No layout or mapping may hide that a cohort is synthetic.
             wanted = {"synthetic"} if self._mapping.columns else {"synthetic", *self._extras}
             named = [(position, field) for position, field in named if field.key in wanted]
-        columns = self._mapped(sheet) or []
-        columns += [column for column in named if column[1].key not in {field.key for _, field in columns}]
-        if layout is REDCAP and not (self._mapping.columns and any(f.key == "person_id" for _, f in columns)):
+        columns = self._mapped(sheet)
+        mapped_keys = {field.key for _, field in columns}
+        columns += [(position, field) for position, field in named if field.key not in mapped_keys]
+        if layout is REDCAP and "person_id" not in mapped_keys:
             columns = _with_record_id(sheet, columns)
-        columns += [(p, Field(field.header, VISIT_LABEL)) for p, field in columns if field.key == VISIT][:1]
-        rules = [*_declared(sheet, layout), *(PlacedRule(_as_rule(field), (p,)) for p, field in columns)]
-        if any(placed.rule.key == "age" for placed in rules):
-            needless = {BIRTH_DATE, BIRTH_YEAR} - self._extras
-            rules = [placed for placed in rules if placed.rule.key not in needless]
-        return SheetPlan(sheet, layout, tuple(map(self._recoded, rules)))
+        for position, field in columns:
+            if field.key == VISIT:  # the first such column is the visit's label too
+                return [*columns, (position, Field(field.header, VISIT_LABEL))]
+        return columns
 
     def _mapped(self, sheet: Sheet) -> list[tuple[int, Field]]:
         return [
@@ -103,22 +126,28 @@ class SheetPlanner:
         ]
 
     def _recoded(self, placed: PlacedRule) -> PlacedRule:
-        """The mapping's codes come before the layout's, and its factor replaces one in a header."""
-        field, key = placed.rule.parts[0], placed.rule.key
-        name = (VISIT if key == VISIT_LABEL else key).removeprefix("_")
+        """The rule with the mapping's codes and factor.
+
+        Those codes come before the layout's, and that factor replaces one in a header.
+        """
+        key = placed.rule.key
+        field = placed.rule.parts[0]
         if field.key != key:
             return placed
+        name = (VISIT if key == VISIT_LABEL else key).removeprefix("_")
         if codes := self._mapping.codes.get(name):
             field = replace(field, translate=coded(dict(codes.items()), field.translate or as_written))
         field = replace(field, factor=self._mapping.factors.get(name, field.factor))
         return PlacedRule(Rule(key, (field,)), placed.positions)
 
     def _check_keys(self) -> None:
-        mapping, problems = self._mapping, []
+        mapping = self._mapping
+        problems = []
         for key in dict.fromkeys([*mapping.columns.values(), *mapping.codes, *mapping.factors]):
             if key not in self._targets:
-                near = "".join(f'use "{k}", or ' for k in get_close_matches(key.lower(), self._targets, 1))
-                message = f'"{key}" is not a key; {near}declare it under [measures.{key}]'
+                close = get_close_matches(key.lower(), self._targets, 1)
+                hint = f'use "{close[0]}", or ' if close else ""
+                message = f'"{key}" is not a key; {hint}declare it under [measures.{key}]'
                 problems.append(Problem(message, "the mapping"))
         if problems:
             raise InvalidInput(problems)
@@ -138,20 +167,34 @@ def _as_rule(entry: Field | Rule) -> Rule:
     return entry if isinstance(entry, Rule) else Rule(entry.key, (entry,))
 
 
+def _declared_headers() -> list[str]:
+    headers = []
+    for layout in (*STUDIES, REDCAP):
+        for entry in layout.entries:
+            headers += [part.header for part in _as_rule(entry).parts]
+    return headers
+
+
 def _declared(sheet: Sheet, layout: Layout) -> list[PlacedRule]:
-    positions = {name: position for position, name in reversed(list(enumerate(sheet.names)))}
-    return [
-        PlacedRule(rule, tuple(positions[name_key(part.header)] for part in rule.parts))
-        for rule in map(_as_rule, layout.entries)
-        if all(name_key(part.header) in positions and part.when(sheet) for part in rule.parts)
-    ]
+    """The layout's rules whose columns are all in the sheet. Of two with one name, the first is read."""
+    positions: dict[str, int] = {}
+    for position, name in enumerate(sheet.names):
+        positions.setdefault(name, position)
+    rules = []
+    for rule in map(_as_rule, layout.entries):
+        if all(name_key(part.header) in positions and part.when(sheet) for part in rule.parts):
+            rules.append(PlacedRule(rule, tuple(positions[name_key(part.header)] for part in rule.parts)))
+    return rules
 
 
 def _with_record_id(sheet: Sheet, columns: list[tuple[int, Field]]) -> list[tuple[int, Field]]:
-    """REDCap's first column is the record, under any name; a `patient_id` field is on only one row."""
-    structure = {p for placed in _declared(sheet, REDCAP) for p in placed.positions}
-    first_is_record = min(structure) == 1 and all(p != 0 or f.key == "person_id" for p, f in columns)
-    if not first_is_record:
+    """`columns` with the first column of a REDCap export as the person's id, if it is the record's.
+
+    REDCap puts the record first, under any name; a `patient_id` field is on only one row.
+    """
+    structure_starts = min(placed.positions[0] for placed in _declared(sheet, REDCAP))
+    first_is_other = any(position == 0 and field.key != "person_id" for position, field in columns)
+    if structure_starts != 1 or first_is_other:
         return columns
     others = [(position, field) for position, field in columns if field.key != "person_id"]
     return [(0, Field(sheet.headers[0], "person_id")), *others]

@@ -51,9 +51,11 @@ def read_paths(
     dates: DateOrder | None = None,
     blank_bad_cells: bool = False,
 ) -> ParsedCohort:
+    """`read_sources` for files on disk. Each goes by its name, or by its path where names repeat."""
     mapping = parse_mapping(_load(Path(mapping_path)), Path(mapping_path).name) if mapping_path else None
     names = [Path(path).name for path in paths]
-    names = names if len(set(names)) == len(names) else list(map(str, paths))
+    if len(set(names)) < len(names):
+        names = [str(path) for path in paths]
     sources = [Source(name, _load(Path(path))) for name, path in zip(names, paths, strict=True)]
     return read_sources(sources, mapping, dates=dates, blank_bad_cells=blank_bad_cells)
 
@@ -67,8 +69,9 @@ def read_sources(
     blank_bad_cells: bool = False,
     extras: Sequence[Extra] = (),
 ) -> ParsedCohort:
-    """The tables of one cohort. Raises InvalidInput with every problem."""
-    mapping, findings = mapping or Mapping(), Findings()
+    """Reads the tables of one cohort into its visit table. Raises InvalidInput with every problem."""
+    mapping = mapping or Mapping()
+    findings = Findings()
     catalogue = catalogue.extended(mapping.measures)
     plans, tables = [], []
     for plan in choose_tables(sources, catalogue, mapping, extras, findings):
@@ -83,7 +86,7 @@ def read_sources(
         else:
             findings.remark(f"{plan.sheet.name} has no rows of data.")
     _check_tables(sources, plans, tables, findings)
-    kept = [f"_{extra.key}" for extra in extras]
+    kept = [extra.row_key for extra in extras]
     visits = with_years(join_rows(tables, plans, catalogue, kept, findings), findings)
     if any(plan.layout is REDCAP for plan in plans):
         visits = with_ages_carried(visits)
@@ -92,17 +95,26 @@ def read_sources(
     if not blank_bad_cells:
         findings.refuse_bad_cells()
     table = visits[[key for key in (*STRUCTURE, *catalogue) if key in visits]]
-    origins = {"file": visits[TABLE].map(dict(enumerate(p.sheet.name for p in plans))), "row": visits[ROW]}
+    layouts = dict.fromkeys(plan.layout.name for plan in plans)
     return ParsedCohort(
-        Cohort(table, catalogue),
-        "Mapping" if mapping.columns else ", ".join(dict.fromkeys(plan.layout.name for plan in plans)),
-        (*findings.remarks, *doubts(table)),
-        tuple(Problem(p.message, p.file, p.row, p.column) for p in findings.bad_cells()),
-        pd.DataFrame(origins | {key[1:]: visits[key] for key in kept if key in visits}),
-        {source.name: sha256(source.data).hexdigest() for source in sources},
-        mapping,
-        "person_id" in tables[0],
+        cohort=Cohort(table, catalogue),
+        layout="Mapping" if mapping.columns else ", ".join(layouts),
+        remarks=(*findings.remarks, *doubts(table)),
+        blanked=tuple(Problem(p.message, p.file, p.row, p.column) for p in findings.bad_cells()),
+        extras=_extras_table(visits, plans, extras),
+        files={source.name: sha256(source.data).hexdigest() for source in sources},
+        mapping=mapping,
+        identified="person_id" in tables[0],
     )
+
+
+def _extras_table(visits: pd.DataFrame, plans: list[SheetPlan], extras: Sequence[Extra]) -> pd.DataFrame:
+    file_names = {table: plan.sheet.name for table, plan in enumerate(plans)}
+    columns = {"file": visits[TABLE].map(file_names), "row": visits[ROW]}
+    for extra in extras:
+        if extra.row_key in visits:
+            columns[extra.key] = visits[extra.row_key]
+    return pd.DataFrame(columns)
 
 
 def _load(path: Path) -> bytes:
@@ -116,7 +128,10 @@ def _load(path: Path) -> bytes:
 def _check_tables(
     sources: Sequence[Source], plans: list[SheetPlan], tables: list[pd.DataFrame], findings: Findings
 ) -> None:
-    """Tables without ids can follow one another, but cannot be joined."""
+    """Refuses tables that cannot be joined, or that there is none.
+
+    Tables without ids can follow one another, but cannot be joined.
+    """
     anonymous = [plan for plan, rows in zip(plans, tables, strict=True) if "person_id" not in rows]
     if anonymous and (len(anonymous) < len(plans) or any(plan.keys != plans[0].keys for plan in plans)):
         message = "no column identifies people, so it cannot be joined to the other tables"

@@ -16,7 +16,8 @@ from adcdss.domain.measures.measure import BACKGROUND, Catalogue
 from adcdss.domain.text import match_key
 
 #: An import is one transaction, during which nobody else can save.
-MOST_ROWS, MOST_VALUES = 20_000, 400_000
+MOST_ROWS = 20_000
+MOST_VALUES = 400_000
 EXTRAS = (
     Extra("family_name", "text", ("surname", "last name", "nachname", "nom")),
     Extra("given_name", "text", ("given names", "first name", "forename", "forenames", "vorname", "prénom")),
@@ -86,34 +87,42 @@ def read_roster(
         place = Place(row["file"], row["row"])
         patient = patients.setdefault(match_key(row["person_id"]), ListedPatient(place, row["person_id"]))
         values = {key: row[key] for key in keys if key in row}
-        faults = [*_add_facts(patient, row), *_add_visit(patient, place, row, values, catalogue)]
-        problems += map(place.problem, faults)
+        problems += map(place.problem, _add_facts(patient, row))
+        problems += map(place.problem, _add_visit(patient, place, row, values, catalogue))
     return Roster(patients, parsed.remarks, tuple(problems))
 
 
 def differing(one: dict[str, Any], other: dict[str, Any]) -> list[str]:
     """The names of the facts that both know, and differently. A name may be whole or in two parts."""
-    keys = [key for key in FACTS if not key.endswith("_name")]
-    found = [
-        FACTS[key] for key in keys if None not in (one.get(key), other.get(key)) and one[key] != other[key]
-    ]
-    names = name_words(one), name_words(other)
-    return found if names[0] <= names[1] or names[1] <= names[0] else ["name", *found]
+    found = []
+    words, other_words = name_words(one), name_words(other)
+    if not (words <= other_words or other_words <= words):
+        found.append("name")
+    for key, label in FACTS.items():
+        both_know = one.get(key) is not None and other.get(key) is not None
+        if not key.endswith("_name") and both_know and one[key] != other[key]:
+            found.append(label)
+    return found
 
 
 def name_words(facts: dict[str, Any]) -> frozenset[str]:
+    """The `match_key` of each word in a patient's name."""
     name = f"{facts.get('given_name', '')} {facts.get('family_name', '')}"
     return frozenset(map(match_key, name.replace("-", " ").split())) - {""}
 
 
 def _add_facts(patient: ListedPatient, row: dict[str, Any]) -> Iterator[str]:
+    """Gives the patient the row's facts that they lack, and yields a message if others differ."""
     facts = {key: row[key] for key in FACTS if key in row}
     if "birth_date" in facts:
         facts["birth_date"] = facts["birth_date"].date()
     if "full_name" in row and "family_name" not in row:
         # Only a comma says which part is the family name. Without one, the name is kept whole.
         family, _, given = row["full_name"].partition(",")
-        facts = {"family_name": family.strip(), **({"given_name": given.strip()} if given else {})} | facts
+        name = {"family_name": family.strip()}
+        if given:
+            name["given_name"] = given.strip()
+        facts = name | facts
     if clashes := differing(patient.facts, facts):
         yield f"Row {patient.place.row} gives this record number another {' and '.join(clashes)}."
     patient.facts = facts | patient.facts
@@ -122,6 +131,7 @@ def _add_facts(patient: ListedPatient, row: dict[str, Any]) -> Iterator[str]:
 def _add_visit(
     patient: ListedPatient, place: Place, row: dict[str, Any], values: dict[str, float], catalogue: Catalogue
 ) -> Iterator[str]:
+    """Gives the patient the row's visit, if it holds one, and yields what is wrong with it."""
     if "visit_date" not in row:
         if "diagnosis" in row or any(catalogue[key].modality not in BACKGROUND for key in values):
             yield "These results have no visit date."

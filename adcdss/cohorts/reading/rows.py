@@ -50,32 +50,36 @@ def read_rows(
     order: DateOrder | None,
     findings: Findings,
 ) -> pd.DataFrame:
-    """Bad cells come out blank, and bad rows not at all; both are in `findings`."""
+    """The sheet's rows under the plan's keys, each with its ROW.
+
+    Bad cells come out blank, and bad rows not at all; both are in `findings`.
+    """
     numbers, cells = plan.sheet.take(plan.used, findings)
     reader = ColumnReader(plan.sheet, plan.layout, numbers, cells.values(), findings)
-    wanted = dict.fromkeys(
-        c for placed in plan.rules for c in zip(placed.positions, placed.rule.parts, strict=True)
-    )
-    date_keys = {
-        "visit_date",
-        BIRTH_DATE,
-        ENTRY_DATE,
-        *(f"_{extra.key}" for extra in extras if extra.kind == "date"),
-    }
+    wanted = dict.fromkeys(column for placed in plan.rules for column in placed.columns)
+    date_keys = {"visit_date", BIRTH_DATE, ENTRY_DATE}
+    date_keys |= {extra.row_key for extra in extras if extra.kind == "date"}
     dated = [(position, field) for position, field in wanted if field.key in date_keys]
-    values = dict(zip(dated, reader.dates([(cells[p], field) for p, field in dated], order), strict=True))
-    for position, field in (column for column in wanted if column not in values):
+    dates = reader.dates([(cells[position], field) for position, field in dated], order)
+    values = dict(zip(dated, dates, strict=True))
+    for position, field in wanted:
+        if field.key in date_keys:
+            continue
         measure = _measure(field, catalogue)
         if measure is None:
             values[position, field] = reader.text(cells[position], field)
+        elif measure.choices:
+            values[position, field] = reader.choice(cells[position], field, measure)
         else:
-            read = reader.choice if measure.choices else reader.number
-            values[position, field] = read(cells[position], field, measure)
+            values[position, field] = reader.number(cells[position], field, measure)
     rows = pd.DataFrame({ROW: numbers, **_combined(plan, values, numbers, findings)})
-    return plan.layout.arrange(_without_failed_screens(plan, _with_people(plan, rows, findings), findings))
+    rows = _with_people(plan, rows, findings)
+    rows = _without_failed_screens(plan, rows, findings)
+    return plan.layout.arrange(rows)
 
 
 def _measure(field: Field, catalogue: Catalogue) -> Measure | None:
+    """The measure that says which values a field can take, or None for free text."""
     if not field.key:
         return Measure("", field.header, "", min=0, max=field.most, step=1)
     return catalogue.get(field.key) or _NUMBERS.get(field.key)
@@ -84,11 +88,15 @@ def _measure(field: Field, catalogue: Catalogue) -> Measure | None:
 def _combined(
     plan: SheetPlan, values: dict[tuple[int, Field], pd.Series], numbers: np.ndarray, findings: Findings
 ) -> dict[str, pd.Series]:
-    """A layout says which of two columns for one key is the better. Elsewhere they must agree."""
+    """A column for each key, from the plan's rules.
+
+    A layout says which of two columns for one key is the better. Elsewhere they must agree.
+    """
     columns: dict[str, pd.Series] = {}
     for placed in plan.rules:
-        key, header = placed.rule.key, plan.sheet.headers[placed.positions[-1]]
-        parts = [values[column] for column in zip(placed.positions, placed.rule.parts, strict=True)]
+        key = placed.rule.key
+        header = plan.sheet.headers[placed.positions[-1]]
+        parts = [values[column] for column in placed.columns]
         new = placed.rule.combine(*parts)
         if key == "visit_date" and len(parts) > 1:
             for row in numbers[new.isna() & pd.concat(parts, axis=1).notna().all(axis=1)]:
@@ -97,9 +105,11 @@ def _combined(
             if far := int(((columns[key] - new).abs().dt.days > VISIT_DAYS).sum()):
                 findings.remark(f"{plan.sheet.name}: {header} is months from its row's visit date ({far:,}).")
             new = columns[key].fillna(new)
+        elif key in columns and plan.layout.study:
+            new = columns[key].fillna(new)
         elif key in columns:
             old = columns[key]
-            clash = old.notna() & new.notna() & (old != new) & (not plan.layout.study)
+            clash = old.notna() & new.notna() & (old != new)
             for row in numbers[clash]:
                 message = (
                     f"it differs from the earlier column {plan.header_of(key)}, which is also read as {key}"
@@ -111,7 +121,10 @@ def _combined(
 
 
 def _with_people(plan: SheetPlan, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
-    """Rows without an id are refused, unless no row has one. So is a subtotal among the visits."""
+    """The rows that have a person's id, or all of them if none has.
+
+    The others are refused, and so is a subtotal among the visits.
+    """
     if "person_id" not in rows or (rows["person_id"].isna().all() and not plan.layout.entries):
         return rows.drop(columns="person_id", errors="ignore")
     ids = rows["person_id"]
@@ -123,7 +136,10 @@ def _with_people(plan: SheetPlan, rows: pd.DataFrame, findings: Findings) -> pd.
 
 
 def _without_failed_screens(plan: SheetPlan, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
-    if plan.layout.study != "ADNI" or VISIT not in rows or not (failed := rows[VISIT] == "f").any():
+    if plan.layout.study != "ADNI" or VISIT not in rows:
+        return rows
+    failed = rows[VISIT] == "f"
+    if not failed.any():
         return rows
     findings.remark(f"{plan.sheet.name}: rows of failed screenings were left out ({failed.sum():,}).")
     return rows[~failed]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import combinations
 
 from adcdss.cohorts.reading.cells.dates import date_interpretations
 from adcdss.cohorts.reading.cells.numbers import interpretations
@@ -47,69 +48,90 @@ class Survey:
 def survey(
     sources: Sequence[Source], catalogue: Catalogue, mapping: Mapping, extras: Sequence[Extra] = ()
 ) -> Survey:
+    """The columns of these files, each header once, with what it is read as or may be."""
     catalogue = catalogue.extended(mapping.measures)
     planner = SheetPlanner(catalogue, mapping, extras)
-    plans = [planner.plan(sheet) for s in sources for sheet in open_sheets(s.name, s.data, planner.knows)]
+    plans = []
+    for source in sources:
+        plans += [planner.plan(sheet) for sheet in open_sheets(source.name, source.data, planner.knows)]
     taken = {key for plan in plans for key in plan.keys}
-    names = {
-        name: measure
-        for measure in catalogue.values()
-        if measure.key not in taken
-        for name in map(name_key, (measure.key, measure.label, *measure.aliases))
-    }
+    names = {}
+    for measure in catalogue.values():
+        if measure.key not in taken:
+            for name in (measure.key, measure.label, *measure.aliases):
+                names[name_key(name)] = measure
     columns: dict[str, Column] = {}
     for plan in plans:
         for column in _columns(plan, names, taken):
             columns.setdefault(column.header, column)
-    return Survey(
-        tuple(columns.values()), next((plan.layout.name for plan in plans if plan.layout.study), "")
-    )
+    study = next((plan.layout.name for plan in plans if plan.layout.study), "")
+    return Survey(tuple(columns.values()), study)
 
 
 def distinct_values(sources: Sequence[Source], headers: Collection[str], header: str) -> list[str]:
     """The values in all rows of one of the surveyed `headers`: up to one more than MOST_CODES."""
-    sheets = (s for file in sources for s in open_sheets(file.name, file.data, lambda h: tidy(h) in headers))
-    found = {text for sheet in sheets if header in sheet.headers for text in _texts(sheet, header)}
+    found: set[str] = set()
+    for source in sources:
+        for sheet in open_sheets(source.name, source.data, known=lambda cell: tidy(cell) in headers):
+            if header in sheet.headers:
+                found.update(_texts(sheet, header))
     return sorted(found - {""})[: MOST_CODES + 1]
 
 
 def _texts(sheet: Sheet, header: str) -> list[str]:
     position = sheet.headers.index(header)
-    return [tidy(text) for text in sheet.take([position], Findings())[1][position].texts.to_pylist()]
+    _, cells = sheet.take([position], Findings())
+    return [tidy(text) for text in cells[position].texts.to_pylist()]
 
 
 def _columns(plan: SheetPlan, names: dict[str, Measure], taken: set[str]) -> list[Column]:
-    """Each key is suggested once: it is added to `taken`."""
-    columns, used = [], plan.used
+    """The sheet's columns that have a header. Each key is suggested once: it is added to `taken`."""
+    used = plan.used
     factors = {placed.positions[0]: placed.rule.parts[0].factor for placed in plan.rules}
+    columns = []
     for position, header in enumerate(plan.sheet.headers):
-        values, key = plan.sheet.sample(position), used.get(position)
-        suggestion = None if key or plan.layout.study else _suggestion(header, values, names, taken)
-        taken.add(suggestion or "")
-        name = key and key.removeprefix("_")
-        columns.append(Column(header, tuple(values[:MOST_CODES]), name, factors.get(position, 1), suggestion))
-    return [column for column in columns if column.header]
+        if not header:
+            continue
+        values = plan.sheet.sample(position)
+        key = suggestion = None
+        if position in used:
+            key = used[position].removeprefix("_")
+        elif not plan.layout.study:
+            suggestion = _suggestion(header, values, names, taken)
+        if suggestion:
+            taken.add(suggestion)
+        columns.append(Column(header, tuple(values[:MOST_CODES]), key, factors.get(position, 1), suggestion))
+    return columns
 
 
 def _suggestion(header: str, values: list[str], names: dict[str, Measure], taken: set[str]) -> str | None:
+    """The key that a column's header and values fit best, if any does."""
     words = [word.lower() for word in _WORD.findall(header[:100])]
-    if not words or not (values := [value for value in values[:MOST_CODES] if not is_missing(value)]):
+    values = [value for value in values[:MOST_CODES] if not is_missing(value)]
+    if not words or not values:
         return None
     if all(not value.isdigit() and date_interpretations(value) for value in values):
-        birth = re.search("birth|born|dob|geb|naiss", name_key(header))
-        return "birth_date" if birth else None if "visit_date" in taken else "visit_date"
+        if re.search("birth|born|dob|geb|naiss", name_key(header)):
+            return "birth_date"
+        return None if "visit_date" in taken else "visit_date"
     if "person_id" not in taken and (_ID_WORDS & set(words) or name_key(header).endswith("id")):
         return "person_id"
     if _NOT_THE_SCORE & set(words):
         return None
-    runs = {"".join(words[start:end]) for end in range(len(words) + 1) for start in range(end)}
-    ranked = sorted(((_likeness(name_key(header), runs, name), name) for name in names), reverse=True)
-    likely = (names[name] for likeness, name in ranked if likeness >= 0.8)
-    return next((m.key for m in likely if m.key not in taken and _could_hold(m, values)), None)
+    runs = {"".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2)}
+    ranked = [(_likeness(name_key(header), runs, name), name) for name in names]
+    for likeness, name in sorted(ranked, reverse=True):
+        measure = names[name]
+        if likeness >= 0.8 and measure.key not in taken and _could_hold(measure, values):
+            return measure.key
+    return None
 
 
 def _likeness(header: str, runs: set[str], name: str) -> float:
-    """High for a name among the header's words, the longer the better, or for one spelt nearly alike."""
+    """How like a header is to a name, from 0 to 1. `runs` are its consecutive words, joined.
+
+    It is high for a name among the header's words, the longer the better, or for one spelt nearly alike.
+    """
     if name in runs:
         return 0.85 + 0.15 * len(name) / max(len(header), 1)
     matcher = SequenceMatcher(None, header, name)
@@ -117,11 +139,12 @@ def _likeness(header: str, runs: set[str], name: str) -> float:
 
 
 def _could_hold(measure: Measure, values: list[str]) -> bool:
+    """Whether the measure could take at least half of these values, or they are few enough to be codes."""
     if measure.choices:
         return len(values) < 15
-    numbers = [list(interpretations(value, measure).values()) for value in values]
-    fits = [
-        not measure.rejects(options).all() or look_up(value, vocabulary(measure)) is not None
-        for value, options in zip(values, numbers, strict=True)
-    ]
-    return 2 * sum(fits) >= len(fits)
+    fitting = 0
+    for value in values:
+        numbers = list(interpretations(value, measure).values())
+        if not measure.rejects(numbers).all() or look_up(value, vocabulary(measure)) is not None:
+            fitting += 1
+    return 2 * fitting >= len(values)

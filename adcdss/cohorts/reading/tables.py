@@ -13,6 +13,7 @@ from adcdss.cohorts.reading.plan import SheetPlan, SheetPlanner, find_columns
 from adcdss.domain.errors import InvalidInput, Problem
 from adcdss.domain.measures.measure import Catalogue
 
+#: Keys that are no measures, and yet make a table worth having.
 _OTHER_DATA = {ENTRY_AGE, BIRTH_DATE, BIRTH_YEAR, RAW_MOCA, "outcome_dementia", "outcome_age"}
 
 
@@ -29,8 +30,9 @@ def choose_tables(
     extras: Sequence[Extra],
     findings: Findings,
 ) -> list[SheetPlan]:
+    """A plan for each sheet that is a table of the cohort, with remarks on whatever is not read."""
     planner = SheetPlanner(catalogue, mapping, extras)
-    measures = {*catalogue, *_OTHER_DATA, *(f"_{extra.key}" for extra in extras)}
+    measures = {*catalogue, *_OTHER_DATA, *(extra.row_key for extra in extras)}
     plans: list[SheetPlan] = []
     for position, source in enumerate(sources):
         if twin := next((other for other in sources[:position] if other.data == source.data), None):
@@ -48,7 +50,10 @@ def choose_tables(
     useful = [plan for plan in plans if plan.keys & measures or {"person_id", "visit_date"} <= plan.keys]
     for plan in plans:
         _remark_on_columns(plan, plan in useful, mapping, findings)
-    lacking = [h for h in mapping.columns if not any(find_columns(plan.sheet, h, mapping) for plan in plans)]
+    lacking = []
+    for header in mapping.columns:
+        if not any(find_columns(plan.sheet, header, mapping) for plan in plans):
+            lacking.append(header)
     if lacking:
         findings.remark(f"The mapping names columns that are not in the file: {listed(lacking, 50)}.")
     return useful
@@ -66,10 +71,10 @@ def _data_sheets(plans: list[SheetPlan], findings: Findings) -> list[SheetPlan]:
 
 
 def _unknown(plan: SheetPlan, mapping: Mapping) -> Problem:
+    """The problem with a sheet in which no measure was found."""
     headers = plan.sheet.headers
-    if any("\ufffd" in header or "<html" in header.lower() for header in headers) or not any(
-        plan.sheet.names
-    ):
+    garbled = any("\ufffd" in header or "<html" in header.lower() for header in headers)
+    if garbled or not any(plan.sheet.names):
         return Problem("this is not a CSV, TSV, Excel or SPSS table", plan.sheet.name)
     cause = "is a measure in the mapping" if mapping.columns else "is a known measure"
     message = (
@@ -91,7 +96,8 @@ def _check_one_study(plans: list[SheetPlan], findings: Findings) -> None:
 
 
 def _remark_on_columns(plan: SheetPlan, useful: bool, mapping: Mapping, findings: Findings) -> None:
-    sheet, used = plan.sheet, plan.used
+    sheet = plan.sheet
+    used = plan.used
     for remark in sheet.grid.remarks:
         findings.remark(remark)
     unused = [header for position, header in enumerate(sheet.headers) if header and position not in used]
@@ -99,6 +105,9 @@ def _remark_on_columns(plan: SheetPlan, useful: bool, mapping: Mapping, findings
         findings.remark(f"{sheet.name} has no known measure, and was not read.")
     elif unused and not mapping.columns:
         findings.remark(f"{sheet.name}: unused columns: {listed(unused, 12 if plan.layout.study else 60)}.")
-    for placed in plan.rules if not (plan.layout.study or mapping.factors) else ():
-        if placed.rule.parts[0].factor != 1:
-            findings.remark(f"{sheet.name}: {placed.rule.parts[0].header} was converted from mL to mm³.")
+    if plan.layout.study or mapping.factors:
+        return
+    for placed in plan.rules:
+        field = placed.rule.parts[0]
+        if field.factor != 1:
+            findings.remark(f"{sheet.name}: {field.header} was converted from mL to mm³.")

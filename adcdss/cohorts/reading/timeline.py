@@ -1,7 +1,6 @@
 """Each visit's `years` and age, from whatever dates it."""
 
 from collections.abc import Iterator
-from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -13,16 +12,20 @@ _YEAR = pd.Timedelta(days=365.25)
 
 
 def with_years(visits: pd.DataFrame, findings: Findings) -> pd.DataFrame:
-    """Sorted by person and time. Given `years` stand; gaps are filled from dates, ages, then the schedule."""
+    """The visits with their `years` and age, sorted by person and time.
+
+    Given `years` are kept; gaps are filled from dates, ages, then the schedule.
+    """
     person = pd.factorize(visits["person_id"], sort=True)[0]
     years = visits["years"] if "years" in visits else pd.Series(np.nan, index=visits.index)
     for clock in _clocks(visits, person, findings):
         if years.isna().any():
             # A clock is set by a visit that it shares with those before it, or else by its own first visit.
-            start = -clock.groupby(person).transform("min").where(~_any(years.notna(), person))
+            start = -clock.groupby(person).transform("min").where(~_any_of_person(years.notna(), person))
             offset = (years - clock).groupby(person).transform("first").fillna(start)
             years = years.fillna((clock + offset).round(6))
-    years = years.mask(years.isna() & (np.bincount(person)[person] == 1), 0)
+    only_visit = np.bincount(person)[person] == 1
+    years = years.mask(years.isna() & only_visit, 0)
     if undated := int(years.isna().sum()):
         findings.remark(f"Visits with no date, age or years cannot show change over time ({undated:,}).")
     visits = _with_age(visits.assign(years=years))
@@ -33,18 +36,23 @@ def with_years(visits: pd.DataFrame, findings: Findings) -> pd.DataFrame:
 
 
 def with_ages_carried(visits: pd.DataFrame) -> pd.DataFrame:
-    """For sorted visits of a source that asks for age once: later ones add the time since."""
+    """The sorted visits, with a missing age taken from the last known one and the time since.
+
+    It is for a source that asks for age once.
+    """
     if "age" not in visits:
         return visits
     at_entry = (visits["age"] - visits["years"]).groupby(visits["person_id"]).ffill()
     return visits.assign(age=visits["age"].fillna((at_entry + visits["years"]).round(6)))
 
 
-def _any(flags: pd.Series, person: np.ndarray) -> np.ndarray:
-    return np.bincount(person, flags)[person] > 0
+def _any_of_person(flags: pd.Series, person: np.ndarray) -> np.ndarray:
+    """For each visit, whether any visit of its person has the flag."""
+    return np.bincount(person, weights=flags)[person] > 0
 
 
 def _clocks(visits: pd.DataFrame, person: np.ndarray, findings: Findings) -> Iterator[pd.Series]:
+    """Each way to tell a visit's time in years, from any origin, the most exact first."""
     if "visit_date" in visits:
         yield (visits["visit_date"] - pd.Timestamp(0)) / _YEAR
     if "age" in visits:
@@ -54,7 +62,10 @@ def _clocks(visits: pd.DataFrame, person: np.ndarray, findings: Findings) -> Ite
 
 
 def _ages_apart(visits: pd.DataFrame, person: np.ndarray, findings: Findings) -> pd.Series:
-    """Undated visits in one year of age are put at its start, half, two thirds... whatever follows them."""
+    """The ages, with a person's undated visits in one year of age spread over that year.
+
+    They are put at its start, half, two thirds and so on, whatever follows them.
+    """
     undated = visits.reindex(columns=["visit_date", "years"]).isna().all(axis=1)
     same = pd.Series(_visit_order(visits), index=visits.index).groupby([person, visits["age"].where(undated)])
     within = (1 - 1 / same.rank(method="first", na_option="bottom")).fillna(0)
@@ -64,7 +75,7 @@ def _ages_apart(visits: pd.DataFrame, person: np.ndarray, findings: Findings) ->
 
 
 def _visit_order(visits: pd.DataFrame) -> np.ndarray:
-    """The number in a visit's name where that is all there is to it; otherwise the file's order stands."""
+    """The number in each visit's name where that is all there is to it, or 0 to keep the file's order."""
     if VISIT not in visits:
         return np.zeros(len(visits))
     which, names = pd.factorize(visits[VISIT].fillna(""))
@@ -72,6 +83,7 @@ def _visit_order(visits: pd.DataFrame) -> np.ndarray:
 
 
 def _with_age(visits: pd.DataFrame) -> pd.DataFrame:
+    """The visits with a missing age worked out from the age at entry, or the date or year of birth."""
     ages = [visits["age"]] if "age" in visits else []
     if ENTRY_AGE in visits:
         ages.append((visits[ENTRY_AGE] + visits["years"]).round(6))
@@ -79,4 +91,9 @@ def _with_age(visits: pd.DataFrame) -> pd.DataFrame:
         ages.append(((visits["visit_date"] - visits[BIRTH_DATE]) / _YEAR).round(2))
     if BIRTH_YEAR in visits and "visit_date" in visits:
         ages.append(visits["visit_date"].dt.year - visits[BIRTH_YEAR])
-    return visits.assign(age=reduce(pd.Series.fillna, ages).astype(float)) if ages else visits
+    if not ages:
+        return visits
+    age = ages[0]
+    for fallback in ages[1:]:
+        age = age.fillna(fallback)
+    return visits.assign(age=age.astype(float))

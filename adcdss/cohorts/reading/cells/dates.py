@@ -10,7 +10,8 @@ _MONTHS = (
     "january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
     "november", "december",
 )  # fmt: skip
-_MONTH_NUMBERS = {name[:size]: n for n, name in enumerate(_MONTHS, 1) for size in (3, 4, None)}
+#: By a month's name, and by its first three or four letters.
+_MONTH_NUMBERS = {short: n for n, name in enumerate(_MONTHS, 1) for short in (name, name[:3], name[:4])}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _SHORT = re.compile(r"(\d\d)[-./]\d\d[-./](\d\d)")
 _TIME = re.compile(r"(?<=\d)(T|,? |:)\d{1,2}:\d\d.*$")
@@ -29,32 +30,34 @@ def date_interpretations(text: str, birth: bool = False) -> dict[DateOrder, dt.d
     if serial := re.fullmatch(r"(\d{5})([.,]\d+)?", text):
         date = _SPREADSHEET_DAY_ZERO + dt.timedelta(int(serial[1]))
         # SAS and Stata count from 1960, so that their visits would land before 1980.
-        return dict.fromkeys(DATE_ORDERS, date) if (birth or date.year >= 1980) and date.year < 2100 else {}
+        if (date.year < 1980 and not birth) or date.year >= 2100:
+            return {}
+        return dict.fromkeys(DATE_ORDERS, date)
     compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)(?:\.0)?", text)
     parts = list(compact.groups()) if compact else re.findall(r"\d+|[^\W\d_]+", text)
     if len(parts) != 3 or max(map(len, parts)) > 9 or re.search(r"[?<>~]", text):
         return {}
     first, second, third = parts
-    if len(first) == 4 and first.isdecimal():
-        options = [(first, second, third)] * 2
-    elif not first.isdecimal():
-        options = [(third, first, second)] * 2
+    if len(first) == 4 and first.isdecimal():  # 2020/3/4
+        day_first = month_first = _date(first, second, third, birth)
+    elif not first.isdecimal():  # March 4 2020
+        day_first = month_first = _date(third, first, second, birth)
+    elif not second.isdecimal():  # 4 March 2020
+        day_first = month_first = _date(third, second, first, birth)
     else:
-        options = [
-            (third, second, first),
-            (third, first, second) if second.isdecimal() else (third, second, first),
-        ]
-    dates = (_date(*option, birth) for option in options)
-    return {order: date for order, date in zip(DATE_ORDERS, dates, strict=True) if date}
+        day_first = _date(third, second, first, birth)
+        month_first = _date(third, first, second, birth)
+    return {order: date for order, date in zip(DATE_ORDERS, (day_first, month_first), strict=True) if date}
 
 
 def suspicion(texts: list[str]) -> str | None:
     """Why a column's distinct dates, though each can be read, may not mean what they seem to."""
-    short = [found for text in texts if (found := _SHORT.fullmatch(text))]
-    firsts, lasts = ([int(found[part]) for found in short] for part in (1, 2))
-    possible = short and max(lasts) <= 31 and max(firsts) <= dt.date.today().year % 100
-    if possible and max(lasts) - min(lasts) > max(firsts) - min(firsts) + 5:
-        return "these dates may have the year first; write years with four digits"
+    if short := [found for text in texts if (found := _SHORT.fullmatch(text))]:
+        firsts = [int(found[1]) for found in short]
+        lasts = [int(found[2]) for found in short]
+        year_first_fits = max(lasts) <= 31 and max(firsts) <= dt.date.today().year % 100
+        if year_first_fits and max(lasts) - min(lasts) > max(firsts) - min(firsts) + 5:
+            return "these dates may have the year first; write years with four digits"
     # A spreadsheet set to the other order swaps the dates that it can read, and leaves the rest as text.
     converted = [int(text[8:]) for text in texts if _ISO.fullmatch(text)]
     if 4 <= len(converted) < len(texts) and max(converted) <= 12:
@@ -69,22 +72,25 @@ def suspicion(texts: list[str]) -> str | None:
 def stated_order(header: str) -> DateOrder | None:
     """The order in a header such as `Visit date (dd/mm/yyyy)`."""
     name = name_key(header)
-    return "day-first" if "ddmmyy" in name else "month-first" if "mmddyy" in name else None
+    if "ddmmyy" in name:
+        return "day-first"
+    if "mmddyy" in name:
+        return "month-first"
+    return None
 
 
 def as_genotype(text: str) -> str:
-    """A spreadsheet turns APOE `3/4` into 3 April or 4 March. Either way the two alleles can be read back."""
-    dates = (
-        date_interpretations(text) or date_interpretations(f"{text} 2000")
-        if re.search(r"[A-Za-z]{3}|\d{4}", text)
-        else {}
-    )
+    """The APOE genotype that a spreadsheet has turned into a date, or else the text as it is.
+
+    `3/4` becomes 3 April or 4 March. Either way the two alleles can be read back.
+    """
+    if text.isdigit() or not re.search(r"[A-Za-z]{3}|\d{4}", text):
+        return text
+    dates = date_interpretations(text) or date_interpretations(f"{text} 2000")
     date = dates.get("day-first")
-    return (
-        f"{date.day}/{date.month}"
-        if date and {date.day, date.month} <= {2, 3, 4} and not text.isdigit()
-        else text
-    )
+    if date and {date.day, date.month} <= {2, 3, 4}:
+        return f"{date.day}/{date.month}"
+    return text
 
 
 def _date(year: str, month: str, day: str, birth: bool) -> dt.date | None:
@@ -96,7 +102,7 @@ def _date(year: str, month: str, day: str, birth: bool) -> dt.date | None:
 
 
 def _full_year(year: str, birth: bool) -> int:
-    """Two digits mean the latest such year that is possible: patients are adults."""
+    """The year as a number. Two digits mean the latest such year that is possible: patients are adults."""
     if len(year) != 2:
         return int(year)
     latest = dt.date.today().year + (-18 if birth else 1)

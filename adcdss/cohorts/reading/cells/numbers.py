@@ -8,12 +8,14 @@ import pyarrow.compute as pc
 from adcdss.cohorts.reading.cells.spelling import name_key
 from adcdss.domain.measures.measure import RATING, Measure
 
-#: A thousand and more, or one and a bit?
+#: A number such as `1,234`, whose one mark may group thousands or begin decimals.
 DOUBTFUL = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _SIGNS = str.maketrans("−–－．，’", "---.,'")
 _UNGROUPED = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([., '])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 _DRESSED = re.compile(r"(?P<limit>[<>≤≥]=?)? ?(?P<number>[-+]?[.,]?\d(?:[\d.,' ]*\d)?) ?(?P<rest>.*)")
+#: For each decimal mark, a number that has it. The other mark may group its thousands.
+_WITH_DECIMAL_MARK = {".": r"^\s*[-+<>]?[\d ,]*\d[.]\d+\s*$", ",": r"^\s*[-+<>]?[\d .]*\d[,]\d+\s*$"}
 _UNITS = {"s": ("sec", "secs", "seconds"), "years": ("y", "yr", "yrs", "year"), "pg/mL": ("ngl",)}
 
 
@@ -23,8 +25,11 @@ def decimal_marks(texts: pa.Array) -> set[str]:
     if not len(texts):
         return set()
     sure = texts.filter(pc.invert(pc.match_substring_regex(pc.utf8_trim_whitespace(texts), DOUBTFUL)))
-    shapes = {mark: rf"^\s*[-+<>]?[\d {other}]*\d[{mark}]\d+\s*$" for mark, other in (".,", ",.")}
-    return {mark for mark, shape in shapes.items() if pc.any(pc.match_substring_regex(sure, shape)).as_py()}
+    marks = set()
+    for mark, pattern in _WITH_DECIMAL_MARK.items():
+        if pc.any(pc.match_substring_regex(sure, pattern)).as_py():
+            marks.add(mark)
+    return marks
 
 
 def interpretations(text: str, measure: Measure) -> dict[str, float]:
@@ -34,11 +39,13 @@ def interpretations(text: str, measure: Measure) -> dict[str, float]:
         text = _undressed(text, measure)
     if re.match(DOUBTFUL, text):
         mark = text[-4]
-        return {mark: float(text.replace(",", ".")), ".,".replace(mark, ""): float(text.replace(mark, ""))}
+        other_mark = "," if mark == "." else "."
+        return {mark: float(text.replace(",", ".")), other_mark: float(text.replace(mark, ""))}
     if _UNGROUPED.fullmatch(text):
         return {"": float(text.replace(",", "."))}
     if grouped := _GROUPED.fullmatch(text):
-        return {"": float(f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}")}
+        whole, thousands_mark, decimals = grouped.groups(default="0")
+        return {"": float(f"{whole.replace(thousands_mark, '')}.{decimals}")}
     return {}
 
 
@@ -48,7 +55,8 @@ def is_unit(text: str, measure: Measure) -> bool:
         top = re.escape(f"{measure.max:g}")
         if re.fullmatch(rf"(/|out of|max\.?|{measure.min or 0:g} ?(-|–|to)) ?{top}", text.lower()):
             return True
-    return bool(name_key(text)) and name_key(text) in (name_key(measure.unit), *_UNITS.get(measure.unit, ()))
+    name = name_key(text)
+    return name != "" and name in (name_key(measure.unit), *_UNITS.get(measure.unit, ()))
 
 
 def _undressed(text: str, measure: Measure) -> str:
@@ -57,9 +65,22 @@ def _undressed(text: str, measure: Measure) -> str:
         return "90"
     if not (cell := _DRESSED.fullmatch(text)):
         return ""
-    # An assay or a stopwatch has limits. "<24" on a test is a band, which no number can stand for.
-    censored = measure.modality in ("csf", "blood", "pet") or measure.unit == "s" or measure.key == "age"
-    labelled = (measure.parent or measure.modality == RATING) and re.match(r"[-=:,(] ?[A-Za-z]", cell["rest"])
-    if cell["limit"] and not (censored and (measure.key != "age" or cell["number"] in ("89", "90"))):
+    number, rest = cell["number"], cell["rest"]
+    if cell["limit"] and not _may_be_censored(number, measure):
         return ""
-    return cell["number"] if not cell["rest"] or labelled or is_unit(cell["rest"], measure) else ""
+    if not rest or is_unit(rest, measure):
+        return number
+    takes_labels = measure.parent or measure.modality == RATING
+    if takes_labels and re.match(r"[-=:,(] ?[A-Za-z]", rest):
+        return number
+    return ""
+
+
+def _may_be_censored(number: str, measure: Measure) -> bool:
+    """Whether the number may follow `<` or `>`.
+
+    An assay or a stopwatch has limits. "<24" on a test is a band, which no number can stand for.
+    """
+    if measure.key == "age":
+        return number in ("89", "90")
+    return measure.modality in ("csf", "blood", "pet") or measure.unit == "s"

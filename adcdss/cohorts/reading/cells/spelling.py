@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import product
 
 from adcdss.domain.measures.measure import Measure
 
@@ -39,49 +40,56 @@ def is_missing(text: str) -> bool:
     return not text.strip("-–—.?_*/ ") or name_key(text) in _MISSING
 
 
-def _words(**meanings: str) -> dict[str, str]:
-    return {name_key(word): meaning for meaning, words in meanings.items() for word in words.split(",")}
+def _words(spellings: dict[str, str]) -> dict[str, str]:
+    """Each word's meaning by its `name_key`, from each meaning's words with commas between them."""
+    meanings = {}
+    for meaning, words in spellings.items():
+        for word in words.split(","):
+            meanings[name_key(word)] = meaning
+    return meanings
 
 
-def _numbered(*words: str, values: tuple[str, ...] = ("0", "1", "2")) -> dict[str, str]:
-    return _words(**dict(zip(values, words, strict=False)))
+def _genotypes() -> dict[str, str]:
+    """The number of ε4 alleles, by the `name_key` of each way to write an APOE genotype."""
+    counts = {}
+    for spelling in ("{}{}", "e{}e{}", "e{}{}", "ε{}ε{}"):
+        for first, second in product("234", repeat=2):
+            counts[spelling.format(first, second)] = str((first + second).count("4"))
+    return counts
 
 
-_SEXES = _words(
-    female="female,f,fem,woman,women,w,weiblich,femme,féminin,femenino,feminino,mujer,vrouw,femmina",
-    male="male,m,man,men,männlich,homme,masculin,masculino,hombre,maschio",
-) | dict.fromkeys(("other", "nonbinary", "intersex", "diverse", "x", "u", "prefernottosay"), "")
-_DIAGNOSES = _words(
-    cn="cn,nl,nc,cu,hc,normal,control,healthy,healthy control,normal control,normal cognition,unimpaired,"
+# fmt: off
+_SEXES = _words({
+    "female": "female,f,fem,woman,women,w,weiblich,femme,féminin,femenino,feminino,mujer,vrouw,femmina",
+    "male": "male,m,man,men,männlich,homme,masculin,masculino,hombre,maschio",
+    "": "other,non-binary,intersex,diverse,x,u,prefer not to say",
+})
+_DIAGNOSES = _words({
+    "cn": "cn,nl,nc,cu,hc,normal,control,healthy,healthy control,normal control,normal cognition,unimpaired,"
     "not impaired,cognitively intact,controls,healthy controls,"
     "cognitively normal,cognitively unimpaired,cognitively healthy,no cognitive impairment",
-    scd="scd,smc,sci,scc,subjective cognitive decline,subjective cognitive impairment,subjective decline,"
+    "scd": "scd,smc,sci,scc,subjective cognitive decline,subjective cognitive impairment,subjective decline,"
     "subjective memory complaint,subjective memory complaints,subjective memory concern,"
     "significant memory concern,subjective cognitive complaints",
-    mci="mci,emci,lmci,amci,namci,early mci,late mci,amnestic mci,non-amnestic mci,mci due to ad,"
+    "mci": "mci,emci,lmci,amci,namci,early mci,late mci,amnestic mci,non-amnestic mci,mci due to ad,"
     "mci amnestic,mci non-amnestic,mild cognitive impairment,mild neurocognitive disorder",
-    dementia="dementia,dem,demented,demenz,démence,demencia,ad,dat,ad dementia,probable ad,alzheimer,"
+    "dementia": "dementia,dem,demented,demenz,démence,demencia,ad,dat,ad dementia,probable ad,alzheimer,"
     "alzheimer's,alzheimer disease,alzheimer's disease,alzheimer dementia,alzheimer's dementia,"
     "alzheimer's disease dementia,dementia due to ad,mild dementia,moderate dementia,severe dementia,"
     "vascular dementia,vad,mixed dementia,dlb,lewy body dementia,dementia with lewy bodies,ftd,bvftd,"
     "mild ad,moderate ad,severe ad,alzheimer's disease probable,probable alzheimer's disease,"
     "frontotemporal dementia,pdd,other dementia,major neurocognitive disorder",
-)
-_GENOTYPES = {
-    f"{e}{first}{e_again}{second}": str((first + second).count("4"))
-    for e, e_again in (("", ""), ("e", "e"), ("e", ""), ("ε", "ε"))
-    for first in "234"
-    for second in "234"
-}
-_YES_NO = _numbered("no,n,false,unchecked,absent", "yes,y,true,checked,present")
-_CDR = _numbered(
-    "normal,no impairment", "questionable,very mild", "mild", "moderate", "severe",
-    values=("0", "0.5", "1", "2", "3"),
-)  # fmt: skip
+})
+_CDR = _words({
+    "0": "normal,no impairment", "0.5": "questionable,very mild", "1": "mild", "2": "moderate", "3": "severe",
+})
+# fmt: on
+_YES_NO = _words({"0": "no,n,false,unchecked,absent", "1": "yes,y,true,checked,present"})
+_GENOTYPES = _genotypes()
 
 
 def vocabulary(measure: Measure) -> dict[str, str]:
-    """The words that can stand for this measure's values, folded. A meaning of "" is missing.
+    """The words that can stand for this measure's values, by `name_key`. A meaning of "" is missing.
 
     Items take no yes or no, since an answer is not a point.
     """
@@ -101,8 +109,6 @@ def look_up(text: str, words: dict[str, str]) -> str | None:
         return None
     if (word := name_key(code(text))) in words:
         return words[word]
-    parts = [
-        name_key(part) for part in re.split(r"[()]|(?<=\d)\s*[-=:,]", text) if re.search(r"[^\W\d]", part)
-    ]
-    meanings = {words.get(part) for part in parts}
+    parts = re.split(r"[()]|(?<=\d)\s*[-=:,]", text)
+    meanings = {words.get(name_key(part)) for part in parts if re.search(r"[^\W\d]", part)}
     return meanings.pop() if len(meanings) == 1 else None

@@ -37,25 +37,31 @@ def workbook_grids(name: str, data: bytes) -> list[TextGrid]:
 
 
 def spss_grid(name: str, data: bytes, known: Known) -> TextGrid:
-    """User-missing values come out empty. A variable goes by its label where only the label is known."""
+    """The variables of an SPSS file as a grid, with user-missing values empty.
+
+    A variable goes by its label where only the label is known.
+    """
     import pyreadstat  # slow to import, and rarely needed
 
     with _unreadable(name, "an SPSS file"):
         _, about = pyreadstat.read_sav(io.BytesIO(data), metadataonly=True, output_format="dict")
         check_limit(name, "cells in a sheet", (about.number_rows or 0) * (about.number_columns or 0))
         columns, about = pyreadstat.read_sav(io.BytesIO(data), output_format="dict")
-    titles = {variable: about.column_names_to_labels.get(variable) or "" for variable in columns}
-    headers = {v: title if known(title) and not known(v) else v for v, title in titles.items()}
-    labels = {
-        headers[variable]: {_text(value): label for value, label in values.items()}
-        for variable, values in about.variable_value_labels.items()
-    }
-    cells = ([headers[variable], *map(_text, values)] for variable, values in columns.items())
-    return TextGrid(name, zip(*cells, strict=True), labels=labels)
+    headers = {}
+    for variable in columns:
+        title = about.column_names_to_labels.get(variable) or ""
+        headers[variable] = title if known(title) and not known(variable) else variable
+    labels = {}
+    for variable, values in about.variable_value_labels.items():
+        labels[headers[variable]] = {_text(value): label for value, label in values.items()}
+    text_columns = [[headers[variable], *map(_text, values)] for variable, values in columns.items()]
+    rows = zip(*text_columns, strict=True)
+    return TextGrid(name, rows, labels=labels)
 
 
 @contextmanager
 def _unreadable(name: str, kind: str) -> Iterator[None]:
+    """Turns a failure to open the file into a refusal."""
     try:
         yield
     except (InvalidInput, KeyboardInterrupt, SystemExit):
@@ -65,21 +71,25 @@ def _unreadable(name: str, kind: str) -> Iterator[None]:
 
 
 def _check_archive(name: str, data: bytes) -> None:
-    """Calamine holds the whole rectangle up to the farthest cell, so one stray cell can ask for 500 GB."""
+    """Refuses a zip file that is no workbook, is too large, or has a formula without its result.
+
+    Calamine holds the whole rectangle up to the farthest cell, so one stray cell can ask for 500 GB.
+    """
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_limit(name, "bytes once unpacked", sum(member.file_size for member in archive.infolist()))
         if not {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
             raise refusal(name, "this is not an .xlsx or .ods workbook; unpack it, or save it as one")
         for member in archive.namelist():
-            rows = columns = 0
             xml = archive.read(member)
-            if formula := b"</f>" in xml and _UNCALCULATED.search(xml):
+            if b"</f>" in xml and (formula := _UNCALCULATED.search(xml)):
                 message = (
                     f"the formula in {formula[1].decode()} has no result; open the workbook and save it again"
                 )
                 raise refusal(name, message)
+            rows = columns = 0
             for cell in _FILLED_CELL.finditer(xml):
-                rows, columns = max(rows, int(cell[2])), max(columns, _column_number(cell[1]))
+                rows = max(rows, int(cell[2]))
+                columns = max(columns, _column_number(cell[1]))
             check_limit(name, "cells in a sheet", rows * columns)
 
 
@@ -91,21 +101,28 @@ def _column_number(letters: bytes) -> int:
 
 
 def _sheet_rows(name: str, sheet: CalamineSheet, merges: bool) -> list[list[str]]:
-    """A value merged down several rows, as an id often is, belongs to each of them."""
+    """A worksheet's rows as text. A value merged down several rows, as an id often is, belongs to each."""
     last_row, last_column = sheet.end or (0, 0)
     check_limit(name, "cells in a sheet", (last_row + 1) * (last_column + 1))
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
-        for row in rows[top + 1 : bottom + 1] if left <= last_column else ():
-            row[left] = rows[top][left]
+    if not merges:
+        return rows
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if left <= last_column:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     return rows
 
 
 def _text(value: object) -> str:
     if isinstance(value, float):
         text = repr(value).removesuffix(".0")
-        # A stored 1.234 is certain, whereas the text could be a thousand and more.
-        return "" if text == "nan" else text + "0" * (text[-4:-3] == ".")
+        if text == "nan":
+            return ""
+        if text[-4:-3] == ".":
+            # A stored 1.234 is certain, whereas with three decimals the text could be a thousand and more.
+            return text + "0"
+        return text
     if isinstance(value, dt.date):
         return value.isoformat()[:10]
     if isinstance(value, CellError):

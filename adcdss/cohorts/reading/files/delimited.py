@@ -24,27 +24,36 @@ _LONGEST_LINE = 1_000_000
 
 
 def delimited_grid(name: str, data: bytes, known: Known) -> TextGrid:
+    """A text file as a grid, whatever its encoding and separator."""
     check_limit(name, "rows", data.count(b"\n") - HEAD_ROWS)
-    # A table of numbers is mostly punctuation, which the default threshold takes for a wrong encoding.
-    tries = (
-        from_bytes(data, cp_isolation=codes, threshold=10, preemptive_behaviour=False) for codes in _ENCODINGS
-    )
-    match = next((found.best() for found in tries if found), None)
-    if match is None:
+    encoding = _encoding(data)
+    if encoding is None:
         raise refusal(name, "this is not text; save it as CSV UTF-8 or as an Excel workbook")
-    text = io.TextIOWrapper(io.BytesIO(data), match.encoding, errors="replace", newline="")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace", newline="")
     lines = iter(partial(text.readline, _LONGEST_LINE), "")
     head = [line.removeprefix("\ufeff") for line in islice(lines, HEAD_ROWS)]
     # csv.Sniffer is misled by title rows and decimal commas; the header that we are looking for is not.
     separator = max(_SEPARATORS, key=partial(_header_fit, head[:40], known))
     western = f"{name} is not UTF-8 and was read as Western European text: check any accents."
-    remarks = () if match.encoding.startswith("utf") else (western,)
+    remarks = () if encoding.startswith("utf") else (western,)
     grid = TextGrid(name, _rows(name, chain(head, lines), separator), separator, remarks=remarks)
-    return replace(grid, columns=partial(_columns, data, separator)) if match.encoding == "utf_8" else grid
+    return replace(grid, columns=partial(_columns, data, separator)) if encoding == "utf_8" else grid
+
+
+def _encoding(data: bytes) -> str | None:
+    for candidates in _ENCODINGS:
+        # A table of numbers is mostly punctuation, which the default threshold takes for a wrong encoding.
+        match = from_bytes(data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False).best()
+        if match is not None:
+            return match.encoding
+    return None
 
 
 def _columns(data: bytes, separator: str, width: int, positions: list[int]) -> pa.Table | None:
-    """Arrow is several times as quick, and agrees with `_rows` where every line is one row of full width."""
+    """The columns at `positions` as Arrow reads them, or None where it might disagree with `_rows`.
+
+    Arrow is several times as quick, and agrees where every line is one row of full width.
+    """
     if b'"' in data and (f'{separator} "'.encode() in data or data.count(b'"') % 2):
         return None
     names = [str(position) for position in positions]
@@ -57,11 +66,14 @@ def _columns(data: bytes, separator: str, width: int, positions: list[int]) -> p
         )
     except pa.ArrowInvalid:
         return None
-    end = len(data) - len(data[-100:]) + len(data[-100:].rstrip(b"\r\n"))
-    return table if len(table) == data.count(b"\n", 0, end) else None
+    tail = data[-100:]
+    final_line_ends = len(tail) - len(tail.rstrip(b"\r\n"))
+    lines_below_header = data.count(b"\n", 0, len(data) - final_line_ends)
+    return table if len(table) == lines_below_header else None
 
 
 def _header_fit(lines: list[str], known: Known, separator: str) -> tuple[int, int]:
+    """How good a header this separator gives: its known names, then its cells that start with a letter."""
     rows: list[list[str]] = [[]]
     with suppress(csv.Error):
         rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))

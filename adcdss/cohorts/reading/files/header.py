@@ -17,14 +17,14 @@ def find_header(head: Sequence[Sequence[str]], known: Known) -> tuple[int, int]:
     """
     filled = [[cell for cell in row[: LIMITS["columns"]] if cell.strip()] for row in head]
     widest = max(map(len, filled), default=0)
-    best = (0, -1)
+    best_position, best_count = 0, -1
     for position, cells in enumerate(filled):
-        count = sum(known(cell) for cell in cells if not cell[0].isdigit() or best[1] < 1)
-        if count > best[1] and (2 * len(cells) > widest or count > 1):
-            best = (position, count)
-        if 2 * best[1] > widest or (best[1] > 1 and position > best[0] + 5):
+        count = sum(known(cell) for cell in cells if not cell[0].isdigit() or best_count < 1)
+        if count > best_count and (2 * len(cells) > widest or count > 1):
+            best_position, best_count = position, count
+        if 2 * best_count > widest or (best_count > 1 and position > best_position + 5):
             break
-    return best
+    return best_position, best_count
 
 
 def whole_header(head: Sequence[Sequence[str]], position: int, known: Known) -> tuple[Sequence[str], int]:
@@ -33,7 +33,9 @@ def whole_header(head: Sequence[Sequence[str]], position: int, known: Known) -> 
     for top in range(max(position - 1, 0), min(position + 1, len(head) - 1)):
         if len(head[top]) != len(head[top + 1]) or len(header) > LIMITS["columns"]:
             continue
-        pairs = [(upper.strip(), lower.strip()) for upper, lower in zip(*head[top : top + 2], strict=True)]
+        pairs = [
+            (upper.strip(), lower.strip()) for upper, lower in zip(head[top], head[top + 1], strict=True)
+        ]
         raised = any(known(upper) and lower in ("", upper) for upper, lower in pairs)
         grouped = any(known(lower) and not known(upper) for upper, lower in pairs)
         # A row of data may spell a column's name too, but has values under the known names.

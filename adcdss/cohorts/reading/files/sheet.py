@@ -46,15 +46,19 @@ class Sheet:
 
     def __init__(self, grid: TextGrid, known: Known) -> None:
         head = list(islice(grid.rows, HEAD_ROWS))
-        self.grid, self.name = grid, grid.name
-        self._header_row, position = whole_header(head or [[]], find_header(head, known)[0], known)
+        self.grid = grid
+        self.name = grid.name
+        position, _ = find_header(head, known)
+        self._header_row, position = whole_header(head or [[]], position, known)
         self.headers = [tidy(cell) for cell in self._header_row]
         while self.headers and not self.headers[-1]:
             self.headers.pop()
         check_limit(self.name, "columns", len(self.headers))
         self.names = [name_key(header) for header in self.headers]
         self._sample = [row for row in head[position + 1 :] if len(row) >= len(self.headers)]
+        #: The row under the header, in a long file that starts with its header. Otherwise None.
         self._top = head[1] if position == 0 and len(head) == HEAD_ROWS else None
+        #: The rows under the header, each with its number in the file, counted from 1.
         self._body = enumerate(chain(head[position + 1 :], grid.rows), position + 2)
 
     def has(self, *headers: str) -> bool:
@@ -63,7 +67,8 @@ class Sheet:
 
     def sample(self, position: int) -> list[str]:
         """The distinct values at the top of a column."""
-        return list(dict.fromkeys(filter(None, (tidy(row[position]) for row in self._sample))))
+        distinct = dict.fromkeys(tidy(row[position]) for row in self._sample)
+        return [text for text in distinct if text]
 
     def take(self, positions: Iterable[int], findings: Findings) -> tuple[np.ndarray, dict[int, Cells]]:
         """The numbers of the rows that hold data, and the cells of these columns."""
@@ -72,8 +77,10 @@ class Sheet:
             return np.arange(len(table)) + 2, {p: self._cells(p, table[str(p)].chunks) for p in chunks}
         numbers: list[int] = []
         # The first cell is asked for twice more, as itemgetter gives no tuple for fewer than two.
-        wanted, stride = itemgetter(*chunks, 0, 0), len(chunks) + 2
+        wanted = itemgetter(*chunks, 0, 0)
+        stride = len(chunks) + 2
         rows = self._aligned(self._data_rows(findings), findings)
+        # For speed, a batch of rows goes into one flat array, in which a column is every `stride`th cell.
         while True:
             cells: list[str] = []
             for number, row in islice(rows, _CELLS_AT_ONCE // stride + 1):
@@ -94,8 +101,10 @@ class Sheet:
             return None
         firsts = pc.utf8_lower(pc.utf8_trim_whitespace(table["0"]))
         stops = pa.array(["", *_SHORT_SUMMARIES, self._header_row[0].strip().lower()])
-        odd = pc.any(pc.is_in(firsts, stops)).as_py()
-        return None if odd or self._is_footer(last := firsts[-1].as_py(), [last, ""]) else table
+        if pc.any(pc.is_in(firsts, stops)).as_py():
+            return None
+        last = firsts[-1].as_py()
+        return None if self._is_footer(last, [last, ""]) else table
 
     def _cells(self, position: int, chunks: list[pa.Array]) -> Cells:
         coded = pa.chunked_array(chunks, pa.string()).combine_chunks().dictionary_encode()
@@ -104,7 +113,7 @@ class Sheet:
 
     def _data_rows(self, findings: Findings) -> Iterator[Row]:
         """Leaves out empty rows, a row of units, repeats of the header, and notes and totals at the foot."""
-        held: list[Row] = []
+        held: list[Row] = []  # rows that are the foot, unless data follows them
         started = False
         for number, row in self._body:
             first = next(filter(str.strip, row), None)
@@ -121,33 +130,36 @@ class Sheet:
             else:
                 yield from held
                 yield number, row
-                held, started = [], True
+                held = []
+                started = True
         # Two rows of Max are two visits, whereas Min and Max, or Mean and SD, are a summary.
-        names = {next(filter(str.strip, row)).strip().lower() for _, row in held}
+        names = {_first_text(row) for _, row in held}
         notes_only = not any(map(is_summary, names)) and len(names.intersection(_SHORT_SUMMARIES)) < 2
         for number, row in held:
-            if notes_only and next(filter(str.strip, row)).strip().lower() in _SHORT_SUMMARIES:
+            if notes_only and _first_text(row) in _SHORT_SUMMARIES:
                 yield number, row
-                continue
-            findings.remark(f"{self.name}: row {number} is a note or a total, and was left out.")
+            else:
+                findings.remark(f"{self.name}: row {number} is a note or a total, and was left out.")
 
     def _is_footer(self, first: str, row: Sequence[str]) -> bool:
+        """Whether a row, whose first filled cell is `first`, looks like a total or a note."""
         if is_summary(first):
             return True
         alone = len(self.headers) > 1 and not any(row[1:])
         return alone and (len(row) == 1 or len(first.split()) > 2 or ": " in first)
 
     def _aligned(self, rows: Iterator[Row], findings: Findings) -> Iterator[Row]:
-        """Refuses rows whose cells may lie under the wrong headers."""
+        """The rows whose cells lie under the right headers. Those that may have shifted are refused."""
         width = len(self.headers)
         lengths = [len(row) for row in self._sample if any(row)]
         # Some programs end every row with a separator, but not the header, or the reverse.
         usual = lengths[0] if len(lengths) > 1 and len(set(lengths)) == 1 else len(self._header_row)
-        unnamed = 2 * sum(any(row[width:]) for row in self._sample) > len(lengths) > 1
-        margin = not self.grid.separator or (unnamed and usual == len(self._header_row))
+        overhanging = sum(any(row[width:]) for row in self._sample)
+        unnamed_column = len(lengths) > 1 and 2 * overhanging > len(lengths)
+        may_overhang = not self.grid.separator or (unnamed_column and usual == len(self._header_row))
         for number, row in rows:
             beyond = len(row) > width and any(cell.strip() for cell in row[width:])
-            if len(row) in (usual, width) and (margin or not beyond):
+            if len(row) in (usual, width) and (may_overhang or not beyond):
                 if beyond:
                     findings.remark(f"{self.name}: cells to the right of the last header were not read.")
                 yield number, row
@@ -164,6 +176,11 @@ def is_summary(text: str) -> bool:
     return text.strip(" :").lower().replace(" ", "") in _SUMMARIES
 
 
+def _first_text(row: Sequence[str]) -> str:
+    """The first filled cell, trimmed and in lower case."""
+    return next(filter(str.strip, row)).strip().lower()
+
+
 def _holds_units(row: Sequence[str]) -> bool:
     return all(_UNIT.fullmatch(cell.strip().lower()) for cell in row if cell.strip())
 
@@ -177,6 +194,8 @@ def open_sheets(name: str, data: bytes, known: Known) -> list[Sheet]:
         grids = [spss_grid(name, data, known)]
     else:
         grids = [delimited_grid(name, data, known)]
-    if sheets := [sheet for grid in grids if (sheet := Sheet(grid, known)).headers]:
-        return sheets
-    raise refusal(name, "it is empty")
+    sheets = [Sheet(grid, known) for grid in grids]
+    filled = [sheet for sheet in sheets if sheet.headers]
+    if not filled:
+        raise refusal(name, "it is empty")
+    return filled

@@ -31,7 +31,10 @@ _BASELINE = ("bl", "v03", "4_bl")
 #: ADNI carries what was recorded at screening forward as baseline; the first of these that has a value wins.
 _SCREENING = {"sc": 1, "v01": 1, "4_sc": 1, "scmri": 2, "v02": 2, "m0": 3}
 _STAGE = coded({1: "cn", 2: "mci", 3: "dementia"}, words_as_written)
-_CHANGE = {"cn": (1, 7, 9), "mci": (2, 4, 8), "dementia": (3, 5, 6)}
+#: The diagnosis that each of DXCHANGE's transitions ends in.
+_CHANGE: dict[object, object] = {
+    1: "cn", 2: "mci", 3: "dementia", 4: "mci", 5: "dementia", 6: "dementia", 7: "cn", 8: "mci", 9: "cn",
+}  # fmt: skip
 _ECOG = {
     "Mem": "memory", "Lang": "language", "Visspat": "visuospatial", "Plan": "planning",
     "Organ": "organisation", "Divatt": "attention", "Total": "total",
@@ -39,30 +42,42 @@ _ECOG = {
 
 
 def _present_state(text: str) -> str:
-    """TADPOLE writes transitions, `MCI to Dementia`, whose last word is the diagnosis now."""
+    """The diagnosis now, which is the last word where TADPOLE writes a transition: `MCI to Dementia`."""
     return text.rpartition(" to ")[2]
+
+
+def _state_in_label(label: str) -> str | None:
+    return words_as_written(_present_state(label).removeprefix("Stable: "))
 
 
 def _roster_id(text: str) -> str | None:
     """A whole number, however a spreadsheet has padded or grouped it."""
     found = re.fullmatch(r"(\d+|\d+[., ]\d{3})(\.00?)?", text)
-    return (re.sub(r"\D", "", found[1]).lstrip("0") or "0") if found else None
+    if not found:
+        return None
+    return re.sub(r"\D", "", found[1]).lstrip("0") or "0"
 
 
 def _mid_month(text: str) -> str | None:
-    """Birth dates are given as month/year, or in AIBL as /year, which BIRTH_YEAR takes."""
+    """The 15th of a birth date given as month/year. AIBL's /year is missing here, and BIRTH_YEAR takes it."""
     month = re.fullmatch(r"(\d\d?)/(\d{4})", text)
     return f"{month[2]}-{month[1]}-15" if month else ""
 
 
 def _is_unscheduled(name: pd.Series, rows: pd.DataFrame) -> pd.Series:
-    """A person may have several such visits under one name, which only their dates tell apart."""
-    return name.isin(["uns1", "nv"]) & (rows["visit_date"].notna() if "visit_date" in rows else False)
+    """Which rows are dated, unscheduled visits.
+
+    A person may have several such visits under one name, which only their dates tell apart.
+    """
+    dated = rows["visit_date"].notna() if "visit_date" in rows else False
+    return name.isin(["uns1", "nv"]) & dated
 
 
 def _arrange(rows: pd.DataFrame, rank: int) -> pd.DataFrame:
+    """The rows with their visit's name, RANK and SCHEDULED. Screening takes the name of baseline."""
     if VISIT not in rows:
         return rows.assign(**{RANK: rank})
+    # Each distinct name is worked out once, and then given to its rows.
     which, names = pd.factorize(rows[VISIT], use_na_sentinel=False)
     name = pd.Series(names).str.lower()
     screening = name.map(_SCREENING).astype(float)
@@ -78,19 +93,29 @@ def _arrange(rows: pd.DataFrame, rank: int) -> pd.DataFrame:
 
 
 def _arrange_merged(rows: pd.DataFrame) -> pd.DataFrame:
-    """AGE is the age at baseline, even in an extract without that row, unless someone has made it advance."""
+    """ADNIMERGE's rows, arranged as any table's, with the meaning of AGE settled.
+
+    AGE is the age at baseline, even in an extract without that row, unless someone has made it advance.
+    """
     rows = _arrange(rows, 0)
     if ENTRY_AGE not in rows or "person_id" not in rows:
         return rows
     people = rows.groupby("person_id", sort=False)
     ages = people[ENTRY_AGE].agg(["count", "min", "max"])
+    advancing = (ages["max"] - ages["min"] > 0.25).sum()
+    followed = (ages["count"] > 1).sum()
     # Whole years of age often stay the same between visits, whereas a mended baseline age is rare.
-    if 10 * (ages["max"] - ages["min"] > 0.25).sum() > (ages["count"] > 1).sum():
+    if 10 * advancing > followed:
         return rows.rename(columns={ENTRY_AGE: "age"})
-    if "years" not in rows and SCHEDULED in rows and (late := people[SCHEDULED].transform("min") > 0).any():
-        entry = rows[ENTRY_AGE]
-        return rows.assign(age=(entry + rows[SCHEDULED]).where(late), **{ENTRY_AGE: entry.mask(late)})
-    return rows
+    if "years" in rows or SCHEDULED not in rows:
+        return rows
+    no_baseline = people[SCHEDULED].transform("min") > 0
+    if not no_baseline.any():
+        return rows
+    entry = rows[ENTRY_AGE]
+    return rows.assign(
+        age=(entry + rows[SCHEDULED]).where(no_baseline), **{ENTRY_AGE: entry.mask(no_baseline)}
+    )
 
 
 _KEYS = (
@@ -111,9 +136,8 @@ _TABLES: tuple[Field | Rule, ...] = (
     Rule("apoe4", tuple(Field(f"APGEN{n}", translate=coded({2: 0, 3: 0, 4: 1})) for n in (1, 2))),
     Field("DIAGNOSIS", "diagnosis", translate=_STAGE),
     Field("DXCURREN", "diagnosis", translate=_STAGE, lenient=True),
-    Field("DXCHANGE", "diagnosis", when=lambda sheet: not sheet.has("DX"), translate=coded(
-        {code: state for state, codes in _CHANGE.items() for code in codes},
-        lambda label: words_as_written(_present_state(label).removeprefix("Stable: ")))),
+    Field("DXCHANGE", "diagnosis", when=lambda sheet: not sheet.has("DX"),
+          translate=coded(_CHANGE, _state_in_label)),
     *fields(ABETA42="csf_abeta42", ABETA="csf_abeta42", TAU="csf_tau", PTAU="csf_ptau"),
     *(Field(f"Ecog{who}{name}", f"ecog_{who.lower()}_{key}")
       for who in ("Pt", "SP") for name, key in _ECOG.items()),
@@ -149,13 +173,21 @@ _BLOOD = tuple(fields(
 
 
 def _is_adni(sheet: Sheet) -> bool:
-    """A clinic, too, may call its patients RID or PTID, and their visits EXAMDATE or VISCODE."""
+    """Whether a sheet is one of ADNI's.
+
+    A clinic, too, may call its patients RID or PTID, and their visits EXAMDATE or VISCODE.
+    """
     if not sheet.has("RID"):
         ids = sheet.sample(sheet.names.index("ptid")) if sheet.has("PTID") else []
         return any("_S_" in person.upper() for person in ids)
     if sheet.has("VISCODE", "VISCODE2", "COLPROT", "DX_bl", "Years_bl", "PTGENDER", "PTEDUCAT", "APGEN1"):
         return True
     return sheet.has("PTID", "EXAMDATE", "VISDATE", "PHASE", "GENOTYPE") and not sheet.has("sex", "gender")
+
+
+def _is_adnimerge(sheet: Sheet) -> bool:
+    own_headers = [entry.header for entry in _MERGED if isinstance(entry, Field)]
+    return _is_adni(sheet) and sheet.has("DX_bl", *own_headers)
 
 
 def _is_aibl(sheet: Sheet) -> bool:
@@ -167,9 +199,7 @@ def _is_aibl(sheet: Sheet) -> bool:
 
 ADNIMERGE = Layout(
     "ADNIMERGE",
-    lambda sheet: (
-        _is_adni(sheet) and sheet.has("DX_bl", *(f.header for f in _MERGED if isinstance(f, Field)))
-    ),
+    _is_adnimerge,
     (*_KEYS, Field("SITE", "site"), *_MERGED, *_TABLES),
     study="ADNI",
     missing=(-1, -4),

@@ -12,8 +12,9 @@ from adcdss.domain.measures.totals import PARTS
 
 
 def _points_in_label(text: str) -> str | None:
-    """Label exports end an answer with its points: `Requires assistance (2)`."""
-    return found[1] if (found := re.search(r"[A-Za-z].*\((\d)\)$", text)) else None
+    """The points that end an answer in a label export: `Requires assistance (2)`."""
+    found = re.search(r"[A-Za-z].*\((\d)\)$", text)
+    return found[1] if found else None
 
 
 # Older MMSE tables have 1 right and 2 wrong, newer ones 1 right and 0 wrong.
@@ -29,6 +30,7 @@ _ECOG_RATING = coded({}, lambda text: "" if text.startswith("9") else text)
 
 
 def _right(headers: str) -> tuple[Field, ...]:
+    """A field for each of these headers that scores a point for a right answer."""
     return tuple(Field(header, translate=_RIGHT) for header in headers.split())
 
 
@@ -105,7 +107,7 @@ def _questionnaires() -> Iterator[Field]:
 
 
 def _is_own_ecog(sheet: Sheet) -> bool:
-    """The study partner's table has the same item names as the participant's."""
+    """Whether a sheet is the participant's ECog. The study partner's table has the same item names."""
     if "ecogsp" in name_key(sheet.name) or sheet.has("EcogSPTotal", "EcogSPMem"):
         return False
     return "ecogpt" in name_key(sheet.name) or sheet.has("EcogPtTotal", "EcogPtMem", "CONCERN")
@@ -114,7 +116,8 @@ def _is_own_ecog(sheet: Sheet) -> bool:
 def _cdr() -> Iterator[Field]:
     yield from fields(CDRSB="cdr_sb", CDGLOBAL="cdr_global")
     boxes = "CDMEMORY CDORIENT CDJUDGE CDCOMMUN CDHOME CDCARE"
-    yield from map(Field, boxes.split(), PARTS["cdr_sb"])
+    for header, key in zip(boxes.split(), PARTS["cdr_sb"], strict=True):
+        yield Field(header, key)
 
 
 def _battery() -> Iterator[Field | Rule]:

@@ -85,7 +85,7 @@ def fields(**keys: str) -> Iterable[Field]:
 
 
 def coded(meanings: dict[object, object], otherwise: Translate = lambda text: None) -> Translate:
-    """A table of codes, whatever their letter case or trailing `.0`."""
+    """A translation by a table of codes, whatever their letter case or trailing `.0`."""
     exact = {str(value): str(meaning) for value, meaning in meanings.items()}
     loose = {code(value): meaning for value, meaning in exact.items()}
 
@@ -101,14 +101,22 @@ def as_written(text: str) -> str:
 
 
 def words_as_written(text: str) -> str | None:
-    """For coded columns that some exports fill with labels: an unknown number is still refused."""
+    """The text if it has a letter, and otherwise None.
+
+    It is for coded columns that some exports fill with labels: an unknown number is still refused.
+    """
     return text if any(map(str.isalpha, text)) else None
 
 
 def captured(pattern: str) -> Translate:
-    """The part of a cell that the pattern's group matches."""
+    """A translation to the part of a cell that the pattern's group matches."""
     compiled = re.compile(pattern, re.IGNORECASE)
-    return lambda text: found[1] if (found := compiled.fullmatch(text)) else None
+
+    def translate(text: str) -> str | None:
+        found = compiled.fullmatch(text)
+        return found[1] if found else None
+
+    return translate
 
 
 MALE_FEMALE = coded({1: "male", 2: "female"}, words_as_written)

@@ -16,11 +16,13 @@ _SCAN = (
 
 
 def _diagnosis(text: str) -> str | None:
-    """dx1 is free text, in which "dementia" also occurs after "No" and "uncertain"."""
+    """The diagnosis in dx1, which is free text: "dementia" also occurs after "No" and "uncertain"."""
     text = text.lower()
     if text in ("cognitively normal", "no dementia"):
         return "cn"
-    return "dementia" if _NAMED_DEMENTIA.match(text) and not re.search(r"uncertain|ques|\?", text) else None
+    if _NAMED_DEMENTIA.match(text) and not re.search(r"uncertain|ques|\?", text):
+        return "dementia"
+    return None
 
 
 def _is_oasis3(sheet: Sheet) -> bool:

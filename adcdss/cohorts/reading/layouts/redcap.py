@@ -18,17 +18,24 @@ def _is_redcap(sheet: Sheet) -> bool:
     return sheet.has(*(field.header for field in _STRUCTURE))
 
 
+def _text_column(rows: pd.DataFrame, key: str) -> pd.Series:
+    return rows[key].fillna("") if key in rows else pd.Series("", index=rows.index, dtype=str)
+
+
 def _arrange(rows: pd.DataFrame) -> pd.DataFrame:
-    """A visit is an event and an instance. An event's own date makes all of its instruments one visit."""
-    event, instrument, instance = (
-        rows[key].fillna("") if key in rows else pd.Series("", index=rows.index, dtype=str)
-        for key in (EVENT, INSTRUMENT, INSTANCE)
-    )
+    """The rows with their visit's name, and with its date where theirs is near it.
+
+    A visit is an event and an instance. An event's own date makes all of its instruments one visit.
+    """
+    event = _text_column(rows, EVENT)
+    instrument = _text_column(rows, INSTRUMENT)
+    instance = _text_column(rows, INSTANCE)
     if EVENT in rows or VISIT_LABEL not in rows:
         rows = rows.assign(**{VISIT_LABEL: event + " " + instance.replace("1", "")})
     if "visit_date" not in rows:
         return rows.assign(**{VISIT: event + " " + instance.replace("", "1")})
-    date, person = rows["visit_date"], rows.get("person_id", event)
+    date = rows["visit_date"]
+    person = rows.get("person_id", event)
     event_dated = (date.notna() & (instance == "")).groupby([person, event]).transform("any")
     instance = instance.mask(event_dated & date.isna() & (instrument != ""), "")
     name = event + " " + instance.replace("", "1")
@@ -36,8 +43,8 @@ def _arrange(rows: pd.DataFrame) -> pd.DataFrame:
     anchor = date.where(instrument == "").groupby([person, name]).transform("min")
     anchor = anchor.fillna(date.groupby([person, name]).transform("min"))
     near = (date - anchor).abs() <= pd.Timedelta(days=REDCAP_VISIT_DAYS)
-    taken = date.groupby([person, instrument, anchor.where(near, date)]).transform("nunique") > 1
-    return rows.assign(**{VISIT: name, "visit_date": date.mask(near & ~taken, anchor)})
+    repeated = date.groupby([person, instrument, anchor.where(near, date)]).transform("nunique") > 1
+    return rows.assign(**{VISIT: name, "visit_date": date.mask(near & ~repeated, anchor)})
 
 
 #: Its other columns are the project's own, and are matched like those of any spreadsheet.

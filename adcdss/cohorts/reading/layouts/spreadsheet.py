@@ -42,6 +42,7 @@ _ANNOTATED = re.compile(
 )
 #: The date of one of these dates a row that has no other.
 _DATED_TESTS = ("mmse", "moca", "cdr", "faq", "adas", "gds", "ravlt", "neuropsych", "mri", "pet", "csf", "dx")
+#: The rank of such a date's header. Of the columns for one key, the lowest rank is the best named.
 _SPARE = 99
 #: These may hold `6-month review` many times over, so they only tie the dated rows of different tables.
 _LOOSE_NAMES = ("visitname", "event")
@@ -57,17 +58,23 @@ class Extra:
     kind: Literal["text", "date"]
     aliases: tuple[str, ...] = ()
 
+    @property
+    def row_key(self) -> str:
+        """Its key among the reader's rows, where the underscore keeps it out of the visit table."""
+        return f"_{self.key}"
+
 
 class Names:
     """Every header that is understood without a mapping."""
 
     def __init__(self, catalogue: Catalogue, extras: Sequence[Extra] = ()) -> None:
         self._catalogue = catalogue
+        #: By a header's `name_key`: the rank and key of each thing that it may mean.
         self._keys: dict[str, list[tuple[int, str]]] = defaultdict(list)
-        ordered = [(key, (key, *_ALIASES.get(key, ()))) for key in dict.fromkeys([*STRUCTURE, *_ALIASES])]
-        for key, names in ordered + [(f"_{e.key}", (e.key, *e.aliases)) for e in extras]:
-            for rank, name in enumerate(names):
-                self._keys[name_key(name)].append((rank, key))
+        for key in dict.fromkeys([*STRUCTURE, *_ALIASES]):
+            self._add_ranked(key, [key, *_ALIASES.get(key, ())])
+        for extra in extras:
+            self._add_ranked(extra.row_key, [extra.key, *extra.aliases])
         self._keys["cdr"].append((2, "cdr_global"))
         self._keys["apoe"].append((2, "apoe4"))
         for measure in catalogue.values():
@@ -78,24 +85,31 @@ class Names:
             for name in (f"{test} date", f"date {test}", f"date of {test}"):
                 self._keys[name_key(name)].append((_SPARE, "visit_date"))
 
+    def _add_ranked(self, key: str, names: list[str]) -> None:
+        for rank, name in enumerate(names):
+            self._keys[name_key(name)].append((rank, key))
+
     def __contains__(self, header: str) -> bool:
         return next(self._meanings(header), None) is not None
 
     def match(self, sheet: Sheet) -> list[tuple[int, Field]]:
         """For each key, the position of its best-named column; several where they are named equally well."""
-        found = defaultdict(list)
+        candidates = defaultdict(list)
         for position, header in enumerate(sheet.headers):
-            meanings = (m for m in self._meanings(header) if self._fits(sheet, position, m[1].key))
-            if meaning := next(meanings, None):
-                found[meaning[1].key].append((meaning[0], position, meaning[1]))
-        return [
-            (position, field)
-            for columns in found.values()
-            for rank, position, field in sorted(columns, key=lambda column: column[0])
-            if rank in (_SPARE, min(column[0] for column in columns))
-        ]
+            for rank, field in self._meanings(header):
+                if self._fits(sheet, position, field.key):
+                    candidates[field.key].append((rank, position, field))
+                    break
+        matched = []
+        for columns in candidates.values():
+            best_rank = min(rank for rank, _, _ in columns)
+            for rank, position, field in sorted(columns, key=lambda column: column[0]):
+                if rank in (best_rank, _SPARE):
+                    matched.append((position, field))
+        return matched
 
     def _meanings(self, header: str) -> Iterator[tuple[int, Field]]:
+        """The rank and field of each thing that a header may mean: as it is, then without a closing note."""
         for rank, key in self._keys.get(name_key(header), ()):
             naming = _no_name if name_key(header) in _LOOSE_NAMES else _visit_name
             yield rank, Field(header, key, translate=naming if key == VISIT else None, spare=rank == _SPARE)
@@ -111,22 +125,24 @@ class Names:
             return 1 if re.fullmatch("[dmy]{6,9}", name_key(note)) else None
         if measure.unit == "mm³" and name_key(note) in _MILLILITRES:
             return 1000
-        same = any(key == measure.key for _, key in self._keys.get(name_key(note), ()))
-        return (
-            1
-            if same or is_unit(note, measure) or name_key(note) in ("total", "score", "totalscore", "fm")
-            else None
-        )
+        names_measure = any(key == measure.key for _, key in self._keys.get(name_key(note), ()))
+        if (
+            names_measure
+            or is_unit(note, measure)
+            or name_key(note) in ("total", "score", "totalscore", "fm")
+        ):
+            return 1
+        return None
 
     def _fits(self, sheet: Sheet, position: int, key: str) -> bool:
-        """Tells apart the meanings of a header that has several, by its values and its neighbours."""
+        """Whether a column can be `key`, by its values and neighbours where its header is ambiguous."""
         name = sheet.names[position]
         if name in ("visit", "mmsedate"):
             return _holds_dates(sheet.sample(position)) == (key == "visit_date")
         if name in ("patient", "subject", "participant", "person"):  # these may hold names
             return key != "person_id" or all(re.search(r"\d", cell) for cell in sheet.sample(position))
         if name == "event":  # or whether an outcome happened
-            return any(map(_LIKE_A_VISIT.search, (cell[:100] for cell in sheet.sample(position))))
+            return any(_LIKE_A_VISIT.search(cell[:100]) for cell in sheet.sample(position))
         if name == "cdr":  # or the sum of boxes
             scores = {code(cell.split()[0]) for cell in sheet.sample(position) if cell[0].isdigit()}
             return key != "cdr_global" or scores <= {"0", "0.5", "1", "2", "3"}
@@ -147,5 +163,5 @@ def _no_name(_: str) -> str:
 
 
 def _visit_name(text: str) -> str:
-    """`2` or `baseline` names one visit, whereas `follow-up` may name many."""
+    """The text if it names one visit, as `2` or `baseline` does, and "" if it may name many: `follow-up`."""
     return text.lower().removesuffix(".0") if re.search(r"\d|^(baseline|bl)$", text.lower()) else ""
