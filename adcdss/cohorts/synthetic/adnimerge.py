@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-_ECOG = [
-    f"Ecog{rater}{domain}"
-    for rater in ("Pt", "SP")
-    for domain in ("Mem", "Lang", "Visspat", "Plan", "Organ", "Divatt", "Total")
-]
 # fmt: off
+_ECOG = ["EcogPtMem", "EcogPtLang", "EcogPtVisspat", "EcogPtPlan", "EcogPtOrgan", "EcogPtDivatt",
+         "EcogPtTotal", "EcogSPMem", "EcogSPLang", "EcogSPVisspat", "EcogSPPlan", "EcogSPOrgan",
+         "EcogSPDivatt", "EcogSPTotal"]
 _TESTS = ["CDRSB", "ADAS11", "ADAS13", "ADASQ4", "MMSE", "RAVLT_immediate", "RAVLT_learning",
           "RAVLT_forgetting", "RAVLT_perc_forgetting", "LDELTOTAL", "DIGITSCOR", "TRABSCOR", "FAQ"]
 _MRI = ["FLDSTRENG", "FSVERSION", "IMAGEUID", "Ventricles", "Hippocampus", "WholeBrain", "Entorhinal",
         "Fusiform", "MidTemp", "ICV"]
-_PET, _CSF, _PACC = ["FDG", "PIB", "AV45", "FBB"], ["ABETA", "TAU", "PTAU"], ["mPACCdigit", "mPACCtrailsB"]
+_PET = ["FDG", "PIB", "AV45", "FBB"]
+_CSF = ["ABETA", "TAU", "PTAU"]
+_PACC = ["mPACCdigit", "mPACCtrailsB"]
 _AT_VISIT = ["RID", "COLPROT", "ORIGPROT", "PTID", "SITE", "VISCODE", "EXAMDATE", "DX_bl", "AGE", "PTGENDER",
              "PTEDUCAT", "PTETHCAT", "PTRACCAT", "PTMARRY", "APOE4", *_PET, *_CSF, *_TESTS, "MOCA",
              *_ECOG, *_MRI, "DX", *_PACC]
@@ -36,6 +36,7 @@ _ASSAY_LIMITS = {
 }
 _DX = {"cn": "CN", "scd": "CN", "mci": "MCI", "dementia": "Dementia"}
 _DX_AT_ENTRY = {"cn": "CN", "scd": "SMC", "mci": "LMCI", "dementia": "AD"}
+#: The year in which each phase starts.
 _PHASES = {"ADNI1": 0, "ADNIGO": 2010, "ADNI2": 2011, "ADNI3": 2017}
 
 
@@ -43,10 +44,12 @@ def as_adnimerge(visits: pd.DataFrame) -> pd.DataFrame:
     """ADNIMERGE's 116 columns and `synthetic`. Those that the synthetic cohort does not have are empty."""
     visits = visits.reset_index(drop=True)
     person = pd.factorize(visits["person_id"])[0]
-    first = np.unique(person, return_index=True)[1][person]
+    _, first_of_person = np.unique(person, return_index=True)
+    first = first_of_person[person]
     entry = visits.iloc[first].reset_index(drop=True)
-    rid, site = pd.Series(person + 1), pd.Series(901 + pd.factorize(visits["site"], sort=True)[0])
-    month = (6 * (2 * visits["years"]).round()).astype(int)
+    rid = pd.Series(person + 1)
+    site = pd.Series(901 + pd.factorize(visits["site"], sort=True)[0])
+    month = (6 * (2 * visits["years"]).round()).astype(int)  # to the nearest half year
     columns = {
         "RID": rid,
         "COLPROT": _phase(visits),

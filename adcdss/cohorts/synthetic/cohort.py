@@ -15,8 +15,8 @@ from adcdss.domain.modelling.cohort import Cohort
 
 _RAVLT = ("ravlt_immediate", "ravlt_learning", "ravlt_delayed", "ravlt_forgetting", "ravlt_pct_forgetting")
 _MRI = ("hippocampus", "entorhinal", "mid_temporal", "ventricles", "icv")
-#: Measures that are taken together, the chance of that at a first visit by site, the chance at a later
-#: visit relative to it, and whether people with advanced dementia are spared it.
+#: Measures that are taken together, the probability of that at a first visit by site, the probability at a
+#: later visit relative to it, and whether people with advanced dementia are spared it.
 _SITTINGS = (
     (("cdr_sb", "cdr_global", *PARTS["cdr_sb"]), (1, 1, 1, 1), 0.97, False),
     (("diagnosis",), (1, 1, 1, 1), 0.98, False),
@@ -53,9 +53,11 @@ def synthesise(people: int, seed: int) -> Cohort:
 
 
 def _background(course: pd.DataFrame, rng: Generator) -> pd.DataFrame:
-    person, years = course["person"].to_numpy(), course["days"] / 365.25
+    person = course["person"].to_numpy()
+    years = course["days"] / 365.25
     people = person[-1] + 1
-    ids = np.array([f"SYN-{number:0{max(5, len(str(people)))}d}" for number in range(1, people + 1)])
+    digits = max(5, len(str(people)))
+    ids = np.array([f"SYN-{number:0{digits}d}" for number in range(1, people + 1)])
     return pd.DataFrame(
         {
             "person_id": ids[person],
@@ -88,7 +90,10 @@ def _with_word_list(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def _leave_gaps(visits: pd.DataFrame, course: pd.DataFrame, rng: Generator) -> None:
+    """Blanks, in place, the sittings that did not happen, by site, visit and latent stage."""
     able = np.interp(course["stage"], [3, 5], [1, 0.1])
     for keys, by_site, later, demanding in _SITTINGS:
-        chance = np.array(by_site)[course["site"]] * np.where(course["days"] > 0, later, 1)
-        visits.loc[rng.random(len(visits)) >= chance * (able if demanding else 1), list(keys)] = np.nan
+        probability = np.array(by_site)[course["site"]] * np.where(course["days"] > 0, later, 1)
+        if demanding:
+            probability = probability * able
+        visits.loc[rng.random(len(visits)) >= probability, list(keys)] = np.nan
