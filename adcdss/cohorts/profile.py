@@ -43,18 +43,18 @@ def profile(cohort: Cohort) -> Profile:
     stages = _stages(visits)
     spreads = [_spread(known[rows].select_dtypes("number"), stage) for stage, rows in stages.items()]
     return Profile(
-        cohort.people,
-        len(visits),
-        int((span > 0).sum()),
-        float(span[span > 0].median()) if (span > 0).any() else None,
-        {stage: int(rows.sum()) for stage, rows in stages.items()},
-        measures,
-        pd.concat(spreads, ignore_index=True).query("visits > 0"),
+        people=cohort.people,
+        visits=len(visits),
+        followed=int((span > 0).sum()),
+        follow_up_years=float(span[span > 0].median()) if (span > 0).any() else None,
+        stages={stage: int(rows.sum()) for stage, rows in stages.items()},
+        measures=measures,
+        spread=pd.concat(spreads, ignore_index=True).query("visits > 0"),
     )
 
 
 def _stages(visits: pd.DataFrame) -> dict[str, pd.Series]:
-    """By diagnosis, or else by global CDR, or else by the person's outcome."""
+    """Which visits are at each stage: by diagnosis, or else global CDR, or else the person's outcome."""
     groupings: dict[str, dict] = {
         "diagnosis": DIAGNOSES,
         "cdr_global": {rating: f"CDR {rating}" for rating in (0, 0.5, 1, 2, 3)},

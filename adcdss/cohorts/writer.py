@@ -14,12 +14,15 @@ _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])(?!-\d+(\.\d+)?$)"
 
 
 def to_csv(frame: pd.DataFrame) -> str:
-    """ISO dates, no `.0`, empty for missing. A visit table reads back as it was."""
+    """The table as CSV: ISO dates, no `.0`, empty for missing. A visit table reads back as it was."""
     return frame.to_csv(index=False, lineterminator="\n", date_format="%Y-%m-%d", float_format=_number)
 
 
 def to_spreadsheet_csv(frame: pd.DataFrame) -> bytes:
-    """For downloads: text that looks like a formula gets an apostrophe, and Excel is told it is UTF-8."""
+    """The table as CSV to download.
+
+    Text that looks like a formula gets an apostrophe, and Excel is told it is UTF-8.
+    """
     texts = frame.select_dtypes(["str", "object", "category"])
     safe = frame.copy()
     safe[texts.columns] = texts.astype(object).map(_inert)
@@ -43,7 +46,7 @@ def template_csv(catalogue: Catalogue = CATALOGUE) -> str:
 
 
 def _number(value: float) -> str:
-    return repr(float(value) + 0).removesuffix(".0")
+    return repr(float(value) + 0).removesuffix(".0")  # adding 0 turns -0.0 into 0.0
 
 
 def _inert(cell: object) -> object:

@@ -11,10 +11,12 @@ from adcdss.cohorts.reading.findings import Findings
 from adcdss.cohorts.reading.plan import SheetPlan
 
 _KEY = "education_years"
-#: So many people, none of them above so many years, are more likely graded than so little schooled.
-_FEW, _SHORT_SCALE = 3, 6
+#: _FEW people, none of them above _SHORT_SCALE years, are more likely graded than so little schooled.
+_FEW = 3
+_SHORT_SCALE = 6
 #: The same for longer scales, such as ISCED's and Verhage's. Their top may stand for unknown.
-_MANY, _LONG_SCALE = 20, 9
+_MANY = 20
+_LONG_SCALE = 9
 #: Among many people, someone is at this level or below.
 _LOW_LEVEL = 4
 _SAYS_YEARS = re.compile("year|yr|jahr|jaren|annee|anni|anos")

@@ -3,6 +3,7 @@
 Seconds are McCombe's or Cochrane's where they give one, and otherwise our estimates.
 """
 
+from collections.abc import Iterator
 from functools import partial
 
 from adcdss.domain.measures.items import ITEMS
@@ -72,6 +73,15 @@ _FDG_REGIONS = {
     "cingulate": "posterior cingulate",
 }
 
+
+def _ecog_scores(who: str, rater: str) -> Iterator[Measure]:
+    for key, label in _ECOG_DOMAINS.items():
+        yield Measure(
+            f"ecog_{who}_{key}", f"ECog {label} ({rater})", "functional", "higher", min=1, max=4,
+            seconds=2340 if key == "total" else None, informant=who == "sp",
+        )  # fmt: skip
+
+
 # fmt: off
 _MEASURES = (
     Measure("age", "Age", "demographic", "higher", 18, 120, unit="years",
@@ -134,9 +144,8 @@ _MEASURES = (
     _errors("anart_errors", "ANART errors", max=50, step=1, seconds=300, domain="language"),
     Measure("mpacc_digit", "mPACC (digit symbol)", "cognitive", "lower", -60, 30),
     Measure("mpacc_trails_b", "mPACC (Trail Making B)", "cognitive", "lower", -60, 30),
-    *(Measure(f"ecog_{who}_{key}", f"ECog {label} ({rater})", "functional", "higher", 1, 4,
-              seconds=2340 if key == "total" else None, informant=who == "sp")
-      for who, rater in (("pt", "patient"), ("sp", "informant")) for key, label in _ECOG_DOMAINS.items()),
+    *_ecog_scores("pt", "patient"),
+    *_ecog_scores("sp", "informant"),
 
     _volume("hippocampus", "Hippocampus", min=1000, max=15_000, aliases=("hippocampal volume",)),
     _volume("entorhinal", "Entorhinal cortex", min=500, max=10_000),

@@ -11,7 +11,7 @@ from adcdss.domain.modelling.cohort import Cohort
 
 MIN_STABLE_PEOPLE = 30
 LONGEST_GAP_YEARS = 3
-#: Nine in ten stable people change by less than this many standard deviations.
+#: The two-sided 90% normal quantile: nine in ten stable people change by less than this many SDs of change.
 _Z = 1.645
 #: A fall in small steps must be this many times the reliable change, since chance gets several tries at it.
 _STEPWISE = 1.5
@@ -32,20 +32,23 @@ PUBLISHED = {
 
 
 def estimate_reliable_change(cohort: Cohort) -> dict[str, ReliableChange]:
-    """For each test, from consecutive scores of people who were healthy whenever they were rated."""
+    """Each test's reliable change, from consecutive scores of people who were healthy whenever rated."""
     stable = cohort.visits[_stays_healthy(cohort.visits)]
     found = {}
     for key, measure in cohort.catalogue.items():
         if key not in stable or not measure.is_test or measure.parent:
             continue
         scored = stable[["person_id", "years", key]].dropna()
-        steps = scored.groupby("person_id")[["years", key]].diff()
-        near = steps["years"] <= LONGEST_GAP_YEARS
-        people, points = scored["person_id"][near].nunique(), _Z * steps[key][near].std()
+        differences = scored.groupby("person_id")[["years", key]].diff()
+        near = differences["years"] <= LONGEST_GAP_YEARS
+        people = scored["person_id"][near].nunique()
+        points = _Z * differences[key][near].std()
         if people >= MIN_STABLE_PEOPLE and points > 0:
-            # On a coarse scale a single step is always within chance.
-            step = measure.step
-            points = max(np.ceil(points / step), 2) * step if step else float(f"{points:.2g}")
+            if measure.step:
+                # On a coarse scale a single step is always within chance.
+                points = max(np.ceil(points / measure.step), 2) * measure.step
+            else:
+                points = float(f"{points:.2g}")
             found[key] = ReliableChange(float(points), f"{people:,} stable people in {cohort.name}")
     return found
 
@@ -54,7 +57,9 @@ def repeated_scores(history: pd.DataFrame, keys: list[str]) -> dict[str, tuple[f
     """For each of these tests that was done at the last visit and before: its scores, oldest first."""
     found = {}
     for key in keys:
-        scores = history[key].to_numpy() if key in history else np.array([np.nan])
+        if key not in history:
+            continue
+        scores = history[key].to_numpy()
         known = scores[~np.isnan(scores)]
         if len(known) > 1 and not np.isnan(scores[-1]):
             found[key] = tuple(map(float, known))
@@ -71,7 +76,8 @@ def fall(scores: Sequence[float], points: float) -> str | None:
     """
     start = 0
     for place in range(1, len(scores) - 1):
-        step, drift = (abs(scores[place] - scores[other]) for other in (place - 1, start))
+        step = abs(scores[place] - scores[place - 1])
+        drift = abs(scores[place] - scores[start])
         if step >= points or drift >= _STEPWISE * points:
             start = place
     if scores[-2] - scores[-1] >= points:
@@ -82,6 +88,7 @@ def fall(scores: Sequence[float], points: float) -> str | None:
 
 
 def _stays_healthy(visits: pd.DataFrame) -> pd.Series:
+    """Which visits are of people who were healthy at every rating, and had no dementia in follow-up."""
     worst = classes(visits).groupby(visits["person_id"]).transform("max")
     if "outcome_dementia" in visits:
         worst = worst.fillna(visits["outcome_dementia"]).where(visits["outcome_dementia"] != 1)

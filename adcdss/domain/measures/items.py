@@ -1,5 +1,7 @@
 """The items of each instrument, in the order in which they are given. Values are points."""
 
+from collections.abc import Iterator
+
 from adcdss.domain.measures.measure import RATING, Measure
 
 # key: (label, most points, seconds, domain)
@@ -67,23 +69,31 @@ _CDR = {
 }
 _NEEDS = {"mmse_recall": ("mmse_registration",), "adas_q4": ("adas_q1",), "adas_q9": ("adas_q8",)}
 
+
 # fmt: off
-ITEMS = (
-    *(Measure(f"{test}_{key}", f"{name} {label}", "cognitive", "lower", 0, most, seconds, step=1, parent=test,
-              domain=domain, needs=_NEEDS.get(f"{test}_{key}", ()))
-      for test, name, items in (("mmse", "MMSE", _MMSE), ("moca", "MoCA", _MOCA))
-      for key, (label, most, seconds, domain) in items.items()),
-    *(Measure(f"adas_{key}", f"ADAS {key.upper()} {label}", "cognitive", "higher", 0, most, seconds,
-              parent="adas13", domain=domain, needs=_NEEDS.get(f"adas_{key}", ()))
-      for key, (label, most, seconds, domain) in _ADAS.items()),
-    *(Measure(f"faq_{key}", f"FAQ {key}", "functional", "higher", 0, 3, 60, step=1, parent="faq",
-              informant=True) for key in _FAQ),
-    *(Measure(f"gds_{key}", f"GDS {number} {key.replace('_', ' ')}", "mood", "higher", 0, 1, 28, step=1,
-              parent="gds15") for number, key in enumerate(_GDS, 1)),
-    *(Measure(f"ecog_pt_{key}{number}", f"ECog {key} {number} (patient)", "functional", "higher", 1, 4, 60,
-              step=1, parent="ecog_pt_total")
-      for key, count in _ECOG.items() for number in range(1, count + 1)),
-    *(Measure(f"cdr_{key}", f"CDR {label}", RATING, "higher", 0, 3, parent="cdr_sb", informant=True,
-              allowed=(0, 1, 2, 3) if key == "care" else (0, 0.5, 1, 2, 3)) for key, label in _CDR.items()),
-)
+def _items() -> Iterator[Measure]:
+    for test, name, items in (("mmse", "MMSE", _MMSE), ("moca", "MoCA", _MOCA)):
+        for key, (label, most, seconds, domain) in items.items():
+            yield Measure(f"{test}_{key}", f"{name} {label}", "cognitive", "lower", 0, most, seconds, step=1,
+                          parent=test, domain=domain, needs=_NEEDS.get(f"{test}_{key}", ()))
+    for key, (label, most, seconds, domain) in _ADAS.items():
+        yield Measure(f"adas_{key}", f"ADAS {key.upper()} {label}", "cognitive", "higher", 0, most, seconds,
+                      parent="adas13", domain=domain, needs=_NEEDS.get(f"adas_{key}", ()))
+    for key in _FAQ:
+        yield Measure(f"faq_{key}", f"FAQ {key}", "functional", "higher", 0, 3, seconds=60, step=1,
+                      parent="faq", informant=True)
+    for number, key in enumerate(_GDS, 1):
+        yield Measure(f"gds_{key}", f"GDS {number} {key.replace('_', ' ')}", "mood", "higher", 0, 1,
+                      seconds=28, step=1, parent="gds15")
+    for key, count in _ECOG.items():
+        for number in range(1, count + 1):
+            yield Measure(f"ecog_pt_{key}{number}", f"ECog {key} {number} (patient)", "functional", "higher",
+                          1, 4, seconds=60, step=1, parent="ecog_pt_total")
+    for key, label in _CDR.items():
+        allowed = (0, 1, 2, 3) if key == "care" else (0, 0.5, 1, 2, 3)
+        yield Measure(f"cdr_{key}", f"CDR {label}", RATING, "higher", 0, 3, parent="cdr_sb", informant=True,
+                      allowed=allowed)
 # fmt: on
+
+
+ITEMS = tuple(_items())

@@ -87,20 +87,27 @@ class Measure:
             return ", ".join(self.choices)
         if 0 < len(self.allowed) <= 6:
             return ", ".join(f"{value:g}" for value in self.allowed)
-        if self.min is None:
-            span = "" if self.max is None else f"at most {self.max:.10g}"
-        else:
-            span = f"at least {self.min:.10g}" if self.max is None else f"{self.min:.10g} to {self.max:.10g}"
-        steps = f"in steps of {self.step:g}" if self.step not in (None, 1) else ""
-        return " ".join(filter(None, [span, self.unit, steps]))
+        parts = []
+        if self.min is not None and self.max is not None:
+            parts.append(f"{self.min:.10g} to {self.max:.10g}")
+        elif self.min is not None:
+            parts.append(f"at least {self.min:.10g}")
+        elif self.max is not None:
+            parts.append(f"at most {self.max:.10g}")
+        if self.unit:
+            parts.append(self.unit)
+        if self.step not in (None, 1):
+            parts.append(f"in steps of {self.step:g}")
+        return " ".join(parts)
 
     def in_words(self, value: float) -> str:
         """A value with its label and unit, such as "MoCA: 22". A word is given by its position."""
-        shown = (
-            self.choices[int(value)]
-            if self.choices
-            else f"{int(value) if self.key == 'age' else round(value, 3):.10g}"
-        )
+        if self.choices:
+            shown = self.choices[int(value)]
+        elif self.key == "age":
+            shown = f"{int(value):.10g}"
+        else:
+            shown = f"{round(value, 3):.10g}"
         return f"{self.label}: {shown} {self.unit}".strip()
 
     def reached(self, value: float) -> Cutoff | None:
@@ -153,7 +160,7 @@ class Catalogue(Mapping[str, Measure]):
         return [measure for measure in self.values() if measure.parent == key]
 
     def for_assay(self, csf_assay: str | None) -> "Catalogue":
-        """Without the CSF cut-offs, unless this is the assay that they were published for."""
+        """This catalogue without the CSF cut-offs, unless they were published for this assay."""
         if csf_assay == "Elecsys":
             return self
         standard = (replace(m, cutoffs=()) if m.modality == "csf" else m for m in self._standard)

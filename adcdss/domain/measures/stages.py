@@ -38,8 +38,12 @@ _DIAGNOSIS_CLASS = {"cn": 0.0, "scd": 0.0, "mci": 1.0, "dementia": 2.0}
 
 
 def percent(chance: float) -> str:
-    """A stage's chance. No model is checked finely enough for a firmer figure at either end."""
-    return "under 5%" if chance < 0.05 else "over 95%" if chance > 0.95 else f"{chance:.0%}"
+    """A stage's chance in words. No model is checked finely enough for a firmer figure at either end."""
+    if chance < 0.05:
+        return "under 5%"
+    if chance > 0.95:
+        return "over 95%"
+    return f"{chance:.0%}"
 
 
 def classes(visits: pd.DataFrame) -> pd.Series:

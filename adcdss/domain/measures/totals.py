@@ -40,12 +40,14 @@ def with_education_point(raw_moca: pd.Series, visits: pd.DataFrame) -> pd.Series
 def with_totals(visits: pd.DataFrame) -> pd.DataFrame:
     """`visits` with missing totals filled from their items. A recorded total is kept."""
     totals = totals_from_items(visits)
-    return visits.assign(
-        **{key: visits[key].fillna(totals[key]) if key in visits else totals[key] for key in totals}
-    )
+    filled = {}
+    for key in totals:
+        filled[key] = visits[key].fillna(totals[key]) if key in visits else totals[key]
+    return visits.assign(**filled)
 
 
 def _global_cdrs(boxes: np.ndarray) -> np.ndarray:
+    """Global CDR for each row of six boxes, or NaN. Each distinct pattern is worked out once."""
     result = np.full(len(boxes), np.nan)
     whole = ~np.isnan(boxes).any(axis=1)
     patterns, which = np.unique(boxes[whole], axis=0, return_inverse=True)
@@ -63,8 +65,12 @@ def global_cdr(memory: float, others: Sequence[float]) -> float:
         return 0.5 if sum(box > 0 for box in others) >= 2 else 0
     if memory == 0.5:
         return 1 if sum(box >= 1 for box in others) >= 3 else 0.5
-    fewer, more = sorted(([b for b in others if b < memory], [b for b in others if b > memory]), key=len)
+    below = [box for box in others if box < memory]
+    above = [box for box in others if box > memory]
+    fewer, more = sorted((below, above), key=len)
     if len(more) < 3 or len(fewer) == 2:
         return memory
     counts = Counter(more)
-    return max(max(counts, key=lambda box: (counts[box], -abs(box - memory))), 0.5)
+    # The commonest rating on the larger side; of several, the nearest to memory.
+    mode = max(counts, key=lambda box: (counts[box], -abs(box - memory)))
+    return max(mode, 0.5)
