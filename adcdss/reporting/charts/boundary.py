@@ -1,6 +1,7 @@
 """DtB as pictures: the 0-10 bar, the boundary over two tests, each group's spread, each test's shortfall."""
 
 from functools import cache
+from itertools import pairwise
 
 import altair as alt
 
@@ -22,18 +23,18 @@ from adcdss.reporting.charts.chart import (
 )
 
 MOST_TESTS = 8
-_PATIENT, _ROWS = alt.NamedData("patient"), alt.NamedData("rows")
+_PATIENT = alt.NamedData("patient")
+_ROWS = alt.NamedData("rows")
 _NAMES = alt.Axis(title=None, ticks=False, domain=False, labelFontSize=12, labelLimit=300, labelPadding=8)
 _COLOUR = alt.Color("colour:N", scale=None, legend=None)
 
 
 def boundary_bar(result: BoundaryResult, dark: bool) -> Chart:
-    bands = [
-        {"name": name, "start": start, "middle": (start + end) / 2, "end": end, "colour": colour}
-        for name, start, end, colour in zip(
-            BAR_BANDS, BAR_EDGES[:-1], BAR_EDGES[1:], BAND_COLOURS[::2], strict=True
+    bands = []
+    for name, (start, end), colour in zip(BAR_BANDS, pairwise(BAR_EDGES), BAND_COLOURS[::2], strict=True):
+        bands.append(
+            {"name": name, "start": start, "middle": (start + end) / 2, "end": end, "colour": colour}
         )
-    ]
     patient = {"at": result.bar, "label_at": min(max(result.bar, 0.3), 9.7), "text": f"{result.bar:.1f}"}
     words = f"{result.bar:.1f} on a bar from 0 to 10, with the boundary at {BAR_EDGES[1]:g}: {result.band}."
     return Chart(_bar_spec(dark), {"rows": bands, "patient": [patient]}, words)
@@ -41,7 +42,9 @@ def boundary_bar(result: BoundaryResult, dark: bool) -> Chart:
 
 @cache
 def _bar_spec(dark: bool) -> Spec:
-    ink, bands, patient = foreground(dark), alt.Chart(_ROWS), alt.Chart(_PATIENT)
+    ink = foreground(dark)
+    bands = alt.Chart(_ROWS)
+    patient = alt.Chart(_PATIENT)
     title = f"Distance to boundary, 0 to 10; the healthy range ends at {BAR_EDGES[1]:g}"
     axis = alt.Axis(values=list(range(11)), title=title, grid=False, domain=False, labelFlush=True)
     start = alt.X("start:Q", scale=alt.Scale(domain=[0, 10], nice=False), axis=axis)
@@ -76,26 +79,30 @@ def boundary_plane(plane: Plane, dark: bool) -> Chart:
         "label": [label],
     }
     # Titles and limits differ by patient, so they go onto the cached spec, in an encoding that layers share.
-    frame = {
-        axis: {
-            "field": axis,
-            "type": "quantitative",
-            "title": title,
-            "scale": {"domain": limits, "nice": False, "zero": False},
-            "axis": {"grid": False, "tickCount": 6},
-        }
-        for axis, title, limits in zip("xy", plane.labels, ([left, right], [bottom, top]), strict=True)
-    }
+    x_title, y_title = plane.labels
+    frame = {"x": _plane_axis("x", x_title, left, right), "y": _plane_axis("y", y_title, bottom, top)}
     words = f"The healthy boundary over {' and '.join(plane.labels)}. This visit is at {x:g} and {y:g}."
     return Chart(_plane_spec(dark) | {"encoding": frame}, data, words)
 
 
+def _plane_axis(field: str, title: str, low: float, high: float) -> Spec:
+    return {
+        "field": field,
+        "type": "quantitative",
+        "title": title,
+        "scale": {"domain": [low, high], "nice": False, "zero": False},
+        "axis": {"grid": False, "tickCount": 6},
+    }
+
+
 @cache
 def _plane_spec(dark: bool) -> Spec:
-    ink, legend = foreground(dark), alt.Legend(title=None, orient="bottom", symbolOpacity=1, columnPadding=8)
-    inside, outline, visits, label = (
-        alt.Chart(alt.NamedData(name)) for name in ("inside", "outline", "visits", "label")
-    )
+    ink = foreground(dark)
+    legend = alt.Legend(title=None, orient="bottom", symbolOpacity=1, columnPadding=8)
+    inside = alt.Chart(alt.NamedData("inside"))
+    outline = alt.Chart(alt.NamedData("outline"))
+    visits = alt.Chart(alt.NamedData("visits"))
+    label = alt.Chart(alt.NamedData("label"))
     groups = alt.Chart(_ROWS).encode(
         alt.Color("group:N", scale=alt.Scale(domain=CLASSES, range=CLASS_COLOURS), legend=legend),
         alt.Shape("group:N", scale=alt.Scale(domain=CLASSES, range=["circle", "triangle", "cross"])),
@@ -116,11 +123,11 @@ def _plane_spec(dark: bool) -> Spec:
 
 def group_spreads(result: BoundaryResult, dark: bool) -> Chart:
     """A box for the middle half of each group and a line for nine in ten, with the patient across them."""
-    rows = [
-        {"name": f"{spread.group} ({spread.visits:,})", "colour": CLASS_COLOURS[CLASSES.index(spread.group)]}
-        | dict(zip(("p5", "p25", "p50", "p75", "p95"), spread.centiles, strict=True))
-        for spread in result.spreads
-    ]
+    rows = []
+    for spread in result.spreads:
+        name = f"{spread.group} ({spread.visits:,})"
+        centiles = dict(zip(("p5", "p25", "p50", "p75", "p95"), spread.centiles, strict=True))
+        rows.append({"name": name, "colour": CLASS_COLOURS[CLASSES.index(spread.group)], **centiles})
     medians = "; ".join(f"{spread.group}, {spread.centiles[2]:.1f}" for spread in result.spreads)
     words = f"This visit is at {result.dtb:.1f}. The median of each group: {medians}."
     return Chart(_spreads_spec(dark), {"rows": rows, "patient": [{"at": result.dtb}]}, words)
@@ -128,7 +135,8 @@ def group_spreads(result: BoundaryResult, dark: bool) -> Chart:
 
 @cache
 def _spreads_spec(dark: bool) -> Spec:
-    ink, patient = foreground(dark), alt.Chart(_PATIENT)
+    ink = foreground(dark)
+    patient = alt.Chart(_PATIENT)
     groups = alt.Chart(_ROWS).encode(alt.Y("name:N", sort=None, axis=_NAMES))
     axis = alt.Axis(title="Distance past the boundary, in healthy SDs", grid=False, tickCount=6)
     layers = [
@@ -169,7 +177,9 @@ def _shortfalls_spec() -> Spec:
 
 
 def _short(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 2) + 0.0:.3g}"
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{round(value, 2) + 0.0:.3g}"  # adding 0.0 turns -0.0 into 0.0
 
 
 def _spans(spans: tuple[Span, ...]) -> Rows:

@@ -8,7 +8,10 @@ from adcdss.reporting.charts.chart import HEALTHY, Chart, Rows, Spec, foreground
 
 
 def spread_by_stage(rows: Rows, label: str, dark: bool) -> Chart:
-    """Each row has `stage`, `visits`, and the percentiles `low`, `q1`, `median`, `q3` and `high`."""
+    """A box plot for each stage.
+
+    Each row has `stage`, `visits`, and the percentiles `low`, `q1`, `median`, `q3` and `high`.
+    """
     named = [row | {"stage": f"{row['stage']} ({row['visits']:,})"} for row in rows]
     medians = ", ".join(f"{row['stage']} {row['median']:.4g}" for row in rows)
     return Chart(_spec(dark), {"spread": named}, f"Median {label} by stage: {medians}.")

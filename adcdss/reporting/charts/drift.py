@@ -9,7 +9,8 @@ from adcdss.domain.modelling.monitoring import Drift
 from adcdss.reporting.charts.chart import IMPAIRED, NEUTRAL, Chart, Spec, foreground, spec_of
 
 _SHOWN = 12
-_STATES = ["No clear shift", "Shifted"]
+_STEADY, _SHIFTED = "No clear shift", "Shifted"
+_STATES = [_STEADY, _SHIFTED]
 
 
 def drift_chart(measures: Sequence[Drift], dark: bool) -> Chart:
@@ -20,7 +21,7 @@ def drift_chart(measures: Sequence[Drift], dark: bool) -> Chart:
             "shift": m.shift,
             "low": m.shift - m.margin,
             "high": m.shift + m.margin,
-            "state": _STATES[m.notable],
+            "state": _SHIFTED if m.notable else _STEADY,
         }
         for m in shown
     ]
@@ -32,7 +33,8 @@ def drift_chart(measures: Sequence[Drift], dark: bool) -> Chart:
 
 @cache
 def _spec(dark: bool) -> Spec:
-    title, legend = "Shift from the cohort, in standard deviations", alt.Legend(title=None, orient="top")
+    title = "Shift from the cohort, in standard deviations"
+    legend = alt.Legend(title=None, orient="top")
     x = alt.X("shift:Q", title=title, axis=alt.Axis(tickCount=8))
     rows = alt.Chart(alt.NamedData("rows")).encode(
         alt.Y("label:N", sort=None, title=None, axis=alt.Axis(labelLimit=260, labelFlush=False))

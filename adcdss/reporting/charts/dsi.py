@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import pairwise
 
 import altair as alt
 
@@ -13,66 +14,87 @@ from adcdss.reporting.charts.dsi_words import value_of
 
 def band_scale(fingerprint: Fingerprint, dark: bool) -> Chart:
     """The index from 0 to 1, and under each band what was observed in the people who read there."""
-    canvas, edges = Canvas(dark), (0, LOW, HIGH, 1)
+    canvas = Canvas(dark)
+    edges = (0, LOW, HIGH, 1)
     canvas.ramp(Box(0, 26, WIDTH, 40))
-    for band, rate, low, high in zip(BANDS, fingerprint.rates, edges, edges[1:], strict=False):
-        box = Box(low * WIDTH + 3 * (low > 0), 46, high * WIDTH - 3 * (high < 1), 108)
-        x, ink = box.centre[0], None if band == fingerprint.band else canvas.muted
-        canvas.area(box, opacity=0.07 if ink else 0.24)
+    for band, rate, (low, high) in zip(BANDS, fingerprint.rates, pairwise(edges), strict=False):
+        left_gap = 3 if low > 0 else 0
+        right_gap = 3 if high < 1 else 0
+        box = Box(low * WIDTH + left_gap, 46, high * WIDTH - right_gap, 108)
+        x, _ = box.centre
+        is_patients = band == fingerprint.band
+        ink = None if is_patients else canvas.muted
+        canvas.area(box, opacity=0.24 if is_patients else 0.07)
         canvas.text(x, 60, band.capitalize(), bold=True, colour=ink)
-        for y, words in zip((79, 94), _rate_in_words(rate, fingerprint.cases), strict=True):
-            canvas.text(x, y, words, size=12, colour=ink)
+        first_line, second_line = _rate_in_words(rate, fingerprint.cases)
+        canvas.text(x, 79, first_line, size=12, colour=ink)
+        canvas.text(x, 94, second_line, size=12, colour=ink)
     x = min(max(fingerprint.index * WIDTH, 2), WIDTH - 2)
     canvas.area(Box(x - 2, 20, x + 2, 44), foreground(dark), opacity=1, radius=1)
     canvas.text(min(max(x, 34), WIDTH - 34), 9, shown(fingerprint.index), size=16, bold=True)
-    for edge in edges:
+    for edge, align in zip(edges, ("left", "center", "center", "right"), strict=True):
         if abs(edge - fingerprint.index) > 0.11:
-            align = "left" if edge == 0 else "right" if edge == 1 else "center"
-            canvas.text(edge * WIDTH, 16, f"{edge:g}", align, 11, colour=canvas.muted)
+            canvas.text(edge * WIDTH, 16, f"{edge:g}", align, size=11, colour=canvas.muted)
     return canvas.chart(110, f"{fingerprint.sentence} {fingerprint.observed}")
 
 
 def _rate_in_words(rate: BandRate, cases: str) -> tuple[str, str]:
     if rate.cases is None:
         return "too few people", "to say"
-    # Thousands leave no room for a word.
-    about = "about " if rate.people < 1000 else "≈"
-    return f"{about * rate.estimated}{rate.cases:,} of {rate.people:,}", cases.lower()
+    about = ""
+    if rate.estimated:
+        about = "about " if rate.people < 1000 else "≈"  # thousands leave no room for a word
+    return f"{about}{rate.cases:,} of {rate.people:,}", cases.lower()
 
 
 def measure_distributions(fingerprint: Fingerprint, key: str, dark: bool) -> Chart:
     """Cases above the axis and controls below, with the patient's value. The visit must have this measure."""
     leaf = fingerprint.leaves[key]
-    bins, value = leaf.distributions, leaf.values[-1]
+    bins = leaf.distributions
+    value = leaf.values[-1]
     if bins is None or value is None:
         raise ValueError(f"{key} was not measured at this visit")
     tallest = max(*bins.controls, *bins.cases, 1)
     sides = ((fingerprint.cases, bins.cases, 1, IMPAIRED), (fingerprint.controls, bins.controls, -1, HEALTHY))
-    bars: Rows = [
-        {
-            "x": bins.start + (number + 0.06) * bins.width,
-            "x2": bins.start + (number + 0.94) * bins.width,
-            "y": sign * count / tallest,
-            "colour": colour,
-            "tip": f"{name}: {count / 10:.0f} in 100",
-        }
-        for name, counts, sign, colour in sides
-        for number, count in enumerate(counts)
-    ]
+    bars: Rows = []
+    for name, counts, sign, colour in sides:
+        for number, count in enumerate(counts):
+            bars.append(
+                {
+                    "x": bins.start + (number + 0.06) * bins.width,
+                    "x2": bins.start + (number + 0.94) * bins.width,
+                    "y": sign * count / tallest,
+                    "colour": colour,
+                    "tip": f"{name}: {count / 10:.0f} in 100",
+                }
+            )
     low, high = min(bars[0]["x"], value), max(bars[-1]["x2"], value)
     way = (value - low) / (high - low)
-    words = f"This patient: {f'{value:,.0f} {leaf.unit}' if leaf.adjusted else value_of(leaf)}"
-    align = "left" if way < 0.3 else "right" if way > 0.7 else "center"
+    if leaf.adjusted:
+        title = f"{leaf.label}, adjusted for head size and sex"
+        words = f"This patient: {value:,.0f} {leaf.unit}"
+    else:
+        title = leaf.label
+        words = f"This patient: {value_of(leaf)}"
     # The groups are named at the end that is further from the patient's line.
     end, end_align = (high, "right") if way < 0.5 else (low, "left")
     texts = [
-        {"x": value, "y": 1.5, "text": words, "align": align},
-        *({"x": end, "y": 1.17 * sign, "text": name, "align": end_align} for name, _, sign, _ in sides),
+        {"x": value, "y": 1.5, "text": words, "align": _alignment(way)},
+        {"x": end, "y": 1.17, "text": fingerprint.cases, "align": end_align},
+        {"x": end, "y": -1.17, "text": fingerprint.controls, "align": end_align},
     ]
-    title = leaf.label + ", adjusted for head size and sex" * leaf.adjusted
     spec = _distribution_spec(title, bins.choices, bins.width >= 1, dark)
     data = {"bars": bars, "texts": texts, "patient": [{"x": value, "y": 1.36}]}
     return Chart(spec, data, f"{title} in both reference groups. {words}.")
+
+
+def _alignment(way: float) -> str:
+    """The alignment that keeps a text inside the chart, this fraction of the way across it."""
+    if way < 0.3:
+        return "left"
+    if way > 0.7:
+        return "right"
+    return "center"
 
 
 def _distribution_spec(title: str, choices: tuple[str, ...], whole: bool, dark: bool) -> Spec:
@@ -83,9 +105,10 @@ def _distribution_spec(title: str, choices: tuple[str, ...], whole: bool, dark: 
 
 @cache
 def _untitled_spec(choices: tuple[str, ...], whole: bool, dark: bool) -> Spec:
-    axis = alt.Axis(title=None, grid=False, tickCount=6, tickMinStep=int(whole), labelFontSize=12)
+    axis = alt.Axis(title=None, grid=False, tickCount=6, tickMinStep=1 if whole else 0, labelFontSize=12)
     if choices:
-        axis.values, axis.labelExpr = list(range(len(choices))), f"{json.dumps(choices)}[datum.value]"
+        axis.values = list(range(len(choices)))
+        axis.labelExpr = f"{json.dumps(choices)}[datum.value]"
 
     def layer(name: str) -> alt.Chart:
         return alt.Chart(alt.NamedData(name)).encode(

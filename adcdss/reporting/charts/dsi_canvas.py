@@ -23,14 +23,16 @@ _STOPS = {
     0.83: (198, 78, 54),
     1: (156, 38, 28),
 }
-_RAMP = [
-    "#"
-    + bytes(
-        round(np.interp(n / 100, list(_STOPS), part)) for part in zip(*_STOPS.values(), strict=True)
-    ).hex()
-    for n in range(101)
-]
 _LAYERS = ("ramps", "areas", "ribbons", "threads", "boxes", "texts", "targets")
+
+
+def _interpolated(index: float) -> str:
+    channels = np.array(list(_STOPS.values())).T
+    red, green, blue = (round(np.interp(index, list(_STOPS), channel)) for channel in channels)
+    return f"#{red:02x}{green:02x}{blue:02x}"
+
+
+_RAMP = [_interpolated(hundredths / 100) for hundredths in range(101)]
 
 
 class Box(NamedTuple):
@@ -73,7 +75,7 @@ class Canvas:
         colour: str | None = None,
         room: float = WIDTH,
     ) -> None:
-        """Text longer than `room` is cut short."""
+        """Draws text, cut short if it is longer than `room`."""
         style = {"align": align, "size": size, "weight": 600 if bold else 400, "room": room / WIDTH}
         self.data["texts"].append(
             {"x": x, "y": y, "text": text, "colour": colour or foreground(self.dark), **style}
@@ -83,22 +85,24 @@ class Canvas:
         self.data["areas"].append(box._asdict() | {"colour": colour, "opacity": opacity, "radius": radius})
 
     def ramp(self, box: Box) -> None:
-        """The colours from 0 to 1, left to right."""
+        """Fills the box with the colours from 0 to 1, left to right."""
         self.data["ramps"].append(box._asdict())
 
     def box(self, box: Box, index: float | None, counts: bool = True) -> None:
-        """Filled by its index; an outline if it has no weight; a dashed outline if there is none."""
-        colour, edge = (
-            (colour_of(index), "#00000022") if counts and index is not None else ("transparent", NEUTRAL)
-        )
+        """Draws a box: filled by its index; an outline if it has no weight; dashed if it has no index."""
+        if counts and index is not None:
+            colour, edge = colour_of(index), "#00000022"
+        else:
+            colour, edge = "transparent", NEUTRAL
         self.data["boxes"].append(box._asdict() | {"colour": colour, "edge": edge, "empty": index is None})
 
     def numbered_box(self, box: Box, index: float | None, counts: bool, size: float = 12) -> None:
         self.box(box, index, counts)
+        x, y = box.centre
         if index is None or not counts:
-            self.text(*box.centre, "–" if index is None else shown(index), size=size, colour=self.muted)
+            self.text(x, y, "–" if index is None else shown(index), size=size, colour=self.muted)
         else:
-            self.text(*box.centre, shown(index), size=size, bold=True, colour=ink_on(index))
+            self.text(x, y, shown(index), size=size, bold=True, colour=ink_on(index))
 
     def link(self, start: Box, end: Box, index: float | None) -> None:
         """A ribbon from the right edge of one span to the left edge of another, or a dashed thread."""

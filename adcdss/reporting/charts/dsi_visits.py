@@ -7,7 +7,10 @@ from adcdss.reporting.charts.chart import Chart
 from adcdss.reporting.charts.dsi_canvas import WIDTH, Box, Canvas, ink_on
 from adcdss.reporting.charts.dsi_words import tip_of
 
-_NAMES, _LINE, _HEADING, _WIDEST = 170, 26, 34, 150
+#: The width of the measures' names, and the most that a visit's column takes.
+_NAMES, _WIDEST = 170, 150
+#: The height of a measure's line, and of a modality's.
+_LINE, _HEADING = 26, 34
 #: Each visit's position in the result, and the left and right edges of its column.
 Columns = dict[int, tuple[float, float]]
 
@@ -15,14 +18,19 @@ Columns = dict[int, tuple[float, float]]
 def visits_side_by_side(
     fingerprint: Fingerprint, names: Sequence[str], visits: Sequence[int], dark: bool
 ) -> Chart:
-    """`visits` are positions in `names`, which are the result's `visits`. There is at least one."""
-    canvas, step = Canvas(dark), min((WIDTH - _NAMES) / len(visits), _WIDEST)
+    """A column of indices for each of `visits`, of which there is at least one.
+
+    They are positions in `names`, which are the result's `visits`.
+    """
+    canvas = Canvas(dark)
+    step = min((WIDTH - _NAMES) / len(visits), _WIDEST)
     columns = {visit: (_NAMES + n * step + 4, _NAMES + (n + 1) * step - 4) for n, visit in enumerate(visits)}
-    canvas.text(6, 52, "Total", "left", 16, True)
+    canvas.text(6, 52, "Total", "left", size=16, bold=True)
     for visit, (left, right) in columns.items():
         canvas.text((left + right) / 2, 10, names[visit], size=12, bold=True, room=step)
         _total(canvas, Box(left, 26, right, 78), fingerprint.indices[visit])
-    y, scale = 90.0, max(leaf.relevance for leaf in fingerprint.leaves.values()) or 1
+    y = 90.0
+    scale = max(leaf.relevance for leaf in fingerprint.leaves.values()) or 1
     for branch in fingerprint.branches:
         _modality(canvas, branch, columns, y)
         y += _HEADING + 3
@@ -49,7 +57,7 @@ def _total(canvas: Canvas, box: Box, index: float | None) -> None:
 def _modality(canvas: Canvas, branch: Branch, columns: Columns, top: float) -> None:
     y = top + _HEADING / 2
     canvas.area(Box(0, top, max(right for _, right in columns.values()) + 4, top + _HEADING), opacity=0.12)
-    canvas.text(6, y, branch.label, "left", 14, True)
+    canvas.text(6, y, branch.label, "left", size=14, bold=True)
     for visit, (left, right) in columns.items():
         width = (right - left) * (0.5 + 0.5 * branch.weights[visit])
         box = Box(left, y - 12, left + width, y + 12)
@@ -62,6 +70,7 @@ def _measure(canvas: Canvas, leaf: Leaf, columns: Columns, y: float, size: float
         width = max((right - left) * (0.28 + 0.22 * size), 24)
         box = Box(left, y - 8 - 3 * size, left + width, y + 8 + 3 * size)
         canvas.numbered_box(box, leaf.indices[visit], counts=leaf.relevance > 0)
-        value, ink = (leaf.recorded[visit], None) if leaf.recorded[visit] else ("not done", canvas.muted)
-        canvas.text(box.x2 + 4, y, value, "left", 12, colour=ink, room=right - box.x2 + 3)
+        value = leaf.recorded[visit] or "not done"
+        ink = None if leaf.recorded[visit] else canvas.muted
+        canvas.text(box.x2 + 4, y, value, "left", size=12, colour=ink, room=right - box.x2 + 3)
         canvas.target(Box(left, y - _LINE / 2, right, y + _LINE / 2), tip_of(leaf, visit))

@@ -25,6 +25,8 @@ from adcdss.reporting.charts.chart import (
 _ROWS = alt.NamedData("rows")
 _COLOUR = alt.Color("colour:N", scale=None, legend=None)
 _TEST_BOX = "#e3e8ee"
+#: By the last turn in a node's path, which is empty at the root.
+_WHEN = {"": "Everyone: give", "L": "If it reads lower: add", "H": "If it reads higher: add"}
 #: Pixels, with a little to spare, at the size of the words beside a bar.
 _LETTER_WIDTH = 6.5
 
@@ -56,7 +58,8 @@ def _places(points: Sequence[Point]) -> Rows:
 
 @cache
 def _curve_spec(dark: bool) -> Spec:
-    ink, ticks = foreground(dark), [0.5, 1, 2, 3, 5, 10, 20, 30, 60, 120, 240]
+    ink = foreground(dark)
+    ticks = [0.5, 1, 2, 3, 5, 10, 20, 30, 60, 120, 240]
     place = (
         alt.X("minutes:Q", title="Minutes of testing")
         .scale(type="log", nice=False, padding=40)
@@ -90,11 +93,11 @@ def stage_chances(result: ProtocolResult, dark: bool) -> Chart:
 
 
 def next_test_bars(result: ProtocolResult, dark: bool) -> Chart:
-    bars = [
-        (test.label, test.narrowing, f"{_narrowing(test.narrowing)} in {duration(test.seconds)}", colour)
-        for test in result.next_tests
-        for colour in [HEALTHY if test is result.next_test else NEUTRAL]
-    ]
+    bars = []
+    for test in result.next_tests:
+        text = f"{_narrowing(test.narrowing)} in {duration(test.seconds)}"
+        colour = HEALTHY if test is result.next_test else NEUTRAL
+        bars.append((test.label, test.narrowing, text, colour))
     widest = max([0.1, *(test.narrowing for test in result.next_tests)])
     return _bars("How much each test should narrow the result", bars, widest, dark)
 
@@ -112,7 +115,10 @@ def _narrowing(share: float) -> str:
 
 
 def _bars(title: str, bars: Sequence[tuple[str, float, str, str]], full: float, dark: bool) -> Chart:
-    """A bar of size `full` takes all the width that the words beside the bars leave."""
+    """Labelled bars, each from a name, a size, a text and a colour.
+
+    A bar of size `full` takes all the width that the words beside the bars leave.
+    """
     rows = [{"name": name, "size": size / full, "text": text, "colour": c} for name, size, text, c in bars]
     words = "; ".join(f"{name}, {text}" for name, _, text, _ in bars)
     letters = max((len(text) for _, _, text, _ in bars), default=0)
@@ -134,7 +140,7 @@ def _bars_spec(letters: int, dark: bool) -> Spec:
 
 
 def meta_tree(follow_up: FollowUp, dark: bool) -> Chart:
-    """Left to right, with each level's held-out figures above its tests."""
+    """The testing tree from left to right, with each level's held-out figures above its tests."""
     nodes = follow_up.nodes
     leaves = [node.path for node in nodes if not node.tests]
 
@@ -143,10 +149,10 @@ def meta_tree(follow_up: FollowUp, dark: bool) -> Chart:
         return (below[0] + below[-1]) / 2
 
     boxes = [_box(node, row_of(node.path), nodes) for node in nodes]
-    edges = [
-        {"x": len(path) - 0.2, "y": row_of(path[:-1]), "x2": len(path), "y2": row_of(path)}
-        for path in (node.path for node in nodes[1:])
-    ]
+    edges = []
+    for node in nodes[1:]:
+        depth = len(node.path)
+        edges.append({"x": depth - 0.2, "y": row_of(node.path[:-1]), "x2": depth, "y2": row_of(node.path)})
     heads = [
         {"middle": n + 0.4, "y": -0.95, "text": _heading(level)} for n, level in enumerate(follow_up.levels)
     ]
@@ -156,17 +162,19 @@ def meta_tree(follow_up: FollowUp, dark: bool) -> Chart:
 
 
 def _box(node: Node, row: float, tree: Sequence[Node]) -> dict[str, object]:
-    when = {"": "Everyone: give", "L": "If it reads lower: add", "H": "If it reads higher: add"}[
-        node.path[-1:]
-    ]
     if node.tests:
-        earlier = [each for each in tree if each is not node and node.path.startswith(each.path)]
-        tests = [f"Done: {t}" if any(t in each.tests for each in earlier) else t for t in node.tests]
-        lines, colour = [f"{when} {duration(node.added_seconds)}", *tests], _TEST_BOX
+        done: set[str] = set()
+        for earlier in tree:
+            if earlier is not node and node.path.startswith(earlier.path):
+                done.update(earlier.tests)
+        tests = [f"Done: {test}" if test in done else test for test in node.tests]
+        lines = [f"{_WHEN[node.path[-1:]]} {duration(node.added_seconds)}", *tests]
+        colour = _TEST_BOX
     else:
         lines = [node.action, f"{node.people_share:.0%} of visits", f"{node.rate:.0%} developed dementia"]
         colour = BAND_COLOURS[3 if node.higher_risk else 0]
-    left, top = len(node.path), row - 0.44
+    left = len(node.path)
+    top = row - 0.44
     sides = {"x": left, "x2": left + 0.8, "middle": left + 0.4, "y": top, "y2": row + 0.44}
     return sides | {"first_line": row - 0.1 * (len(lines) - 1), "text": "\n".join(lines), "colour": colour}
 

@@ -21,15 +21,22 @@ def people_grid(result: RiskResult, dark: bool, horizon: int | None = None) -> C
     horizon = horizon or result.horizon
     risk = result.risks[horizon]
     ill = min(round(100 * risk), per_hundred(risk))
-    kinds = [f"Dementia {within(horizon)}"] * ill + ["No dementia by then"] * (100 - ill)
-    rows = [{"x": n % _ACROSS, "y": n // _ACROSS, "kind": kind} for n, kind in enumerate(kinds)]
+    dementia, no_dementia = _kinds(horizon)
+    rows = [
+        {"x": n % _ACROSS, "y": n // _ACROSS, "kind": dementia if n < ill else no_dementia}
+        for n in range(100)
+    ]
     words = f"Of 100 people like this, {of_hundred(risk)} would develop dementia {within(horizon)}."
     return Chart(_grid_spec(horizon, dark), {"rows": rows}, words)
 
 
+def _kinds(horizon: int) -> list[str]:
+    return [f"Dementia {within(horizon)}", "No dementia by then"]
+
+
 @cache
 def _grid_spec(horizon: int, dark: bool) -> Spec:
-    kinds = [f"Dementia {within(horizon)}", "No dementia by then"]
+    kinds = _kinds(horizon)
     legend = alt.Legend(
         title=None,
         orient="bottom",
@@ -58,23 +65,28 @@ def risk_by_horizon(result: RiskResult, dark: bool) -> Chart:
         rows.append(
             {
                 "name": within(horizon).capitalize(),
-                **{"risk": 100 * risk, "low": 100 * low, "high": 100 * high, "base": 100 * base},
+                "risk": 100 * risk,
+                "low": 100 * low,
+                "high": 100 * high,
+                "base": 100 * base,
                 "text": f"{of_hundred(risk)} ({range_of_hundred(low, high)})",
                 "base_text": f"whole group: {of_hundred(base)}",
             }
         )
-    reach = max(10, *(max(row["high"], row["base"]) for row in rows))
+    longest = max(max(row["high"], row["base"]) for row in rows)
+    room = 1.65 * max(10, longest)
     words = "; ".join(f"{row['name']}, {row['text']}, {row['base_text']}" for row in rows)
     return Chart(
         _horizons_spec(dark),
-        {"rows": [row | {"room": 1.65 * reach} for row in rows]},
+        {"rows": [row | {"room": room} for row in rows]},
         f"Of 100 people. {words}.",
     )
 
 
 @cache
 def _horizons_spec(dark: bool) -> Spec:
-    ink, base = foreground(dark), alt.Chart(_ROWS).encode(alt.Y("name:N", sort=None, axis=_NAMES))
+    ink = foreground(dark)
+    base = alt.Chart(_ROWS).encode(alt.Y("name:N", sort=None, axis=_NAMES))
     layers = [
         base.mark_bar(size=18, yOffset=-9, cornerRadiusEnd=3, color=IMPAIRED).encode(
             alt.X("risk:Q", axis=None, scale=alt.Scale(nice=False))
@@ -98,7 +110,9 @@ def driver_bars(result: RiskResult, dark: bool) -> Chart:
     if others := result.drivers[len(effects) :]:
         effects.append((f"{len(others)} other results", sum(100 * driver.effect for driver in others)))
     sizes = [effect for _, effect in effects]
-    room, digits = max(max(0, *sizes) - min(0, *sizes), 3), int(max(map(abs, sizes)) < 5)
+    span = max(0, *sizes) - min(0, *sizes)
+    room = max(span, 3)
+    digits = 1 if max(map(abs, sizes)) < 5 else 0
     rows = [
         {
             "name": name,
@@ -166,7 +180,8 @@ def _course_spec(horizon: int, dated: bool, dark: bool) -> Spec:
         x = alt.X("when:T", title=None, scale=alt.Scale(type="utc", padding=24))
     x = x.axis(format="%b %Y" if dated else "~f", grid=False, tickCount=5)
     y = alt.Y("risk:Q", title=f"Of 100, {within(horizon)}", axis=alt.Axis(tickCount=4))
-    visits, base = alt.Chart(_ROWS).encode(x), alt.Chart(alt.NamedData("base")).encode(y)
+    visits = alt.Chart(_ROWS).encode(x)
+    base = alt.Chart(alt.NamedData("base")).encode(y)
     layers = [
         visits.mark_area(color=IMPAIRED, opacity=0.16).encode(y="low:Q", y2="high:Q"),
         base.mark_rule(color=NEUTRAL, strokeDash=[5, 4]),

@@ -20,7 +20,9 @@ from adcdss.reporting.charts.chart import (
     spec_of,
 )
 
-_PATIENT, _BANDS, _ROWS = (alt.NamedData(name) for name in ("patient", "bands", "rows"))
+_PATIENT = alt.NamedData("patient")
+_BANDS = alt.NamedData("bands")
+_ROWS = alt.NamedData("rows")
 _NAMES = alt.Axis(
     title=None, ticks=False, domain=False, labelFontSize=13, labelLimit=320, labelPadding=10, labelFlush=False
 )
@@ -50,10 +52,12 @@ def severity_bar(result: SeverityResult, dark: bool) -> Chart:
 
 @cache
 def _bar_spec(scale_key: str, dark: bool) -> Spec:
-    scale, ink = SCALES[scale_key], foreground(dark)
+    scale = SCALES[scale_key]
+    ink = foreground(dark)
+    edge_labels = [f"{edge:g}" for edge in scale.edges]
     axis = alt.Axis(
         values=list(range(len(BANDS) + 1)),
-        labelExpr=f"{[f'{edge:g}' for edge in scale.edges]}[datum.value]",
+        labelExpr=f"{edge_labels}[datum.value]",
         title=f"Estimated {scale.label}, with its 90% range",
         grid=False,
         domain=False,
@@ -105,7 +109,7 @@ def _chances_spec(dark: bool) -> Spec:
 
 def contribution_bars(result: SeverityResult, dark: bool) -> Chart:
     digits = decimals(SCALES[result.scale])
-    points = [round(move.points, digits) + 0.0 for move in result.contributions]
+    points = [round(move.points, digits) + 0.0 for move in result.contributions]  # turns -0.0 into 0.0
     room = max(max(points, default=0) - min([0, *points]), 10**-digits * 5)
     rows = [
         {
@@ -159,20 +163,22 @@ def score_scales(result: SeverityResult, dark: bool) -> Chart:
 
 @cache
 def _scales_spec(dark: bool) -> Spec:
-    ink, y = foreground(dark), alt.Y("name:N", sort=None, axis=_NAMES)
-    rows, cutoffs = alt.Chart(_ROWS).encode(y), alt.Chart(alt.NamedData("cutoffs")).encode(y)
+    ink = foreground(dark)
+    y = alt.Y("name:N", sort=None, axis=_NAMES)
+    rows = alt.Chart(_ROWS).encode(y)
+    cutoffs = alt.Chart(alt.NamedData("cutoffs")).encode(y)
     # Every layer must hide the axis: Vega-Lite draws nothing at all where layers disagree about it.
     along = alt.Scale(domain=[-0.03, 1.03], nice=False)
     at, healthy = (alt.X(f"{field}:Q", scale=along, axis=None) for field in ("at", "healthy"))
     best, worst = (alt.XDatum(end, type="quantitative", scale=along, axis=None) for end in (0, 1))
-    small: Spec = {"fontSize": 11, "dy": 15, "color": ink, "opacity": 0.75}
+    small: Spec = {"fontSize": 11, "color": ink, "opacity": 0.75}
     layers = [
         rows.mark_rule(color=NEUTRAL, opacity=0.35, strokeWidth=6).encode(x=best, x2=alt.datum(1)),
         cutoffs.mark_rule(color=IMPAIRED, opacity=0.55, strokeWidth=6).encode(at, x2=alt.datum(1)),
         cutoffs.mark_tick(color=IMPAIRED, size=16, thickness=2, opacity=1).encode(at),
-        cutoffs.mark_text(**{**small, "dy": -15}).encode(at, text="text:N"),
-        rows.mark_text(align="left", **small).encode(x=best, text="best:N"),
-        rows.mark_text(align="right", **small).encode(x=worst, text="worst:N"),
+        cutoffs.mark_text(**small, dy=-15).encode(at, text="text:N"),
+        rows.mark_text(align="left", dy=15, **small).encode(x=best, text="best:N"),
+        rows.mark_text(align="right", dy=15, **small).encode(x=worst, text="worst:N"),
         rows.mark_point(shape="diamond", size=130, color=HEALTHY, strokeWidth=2, opacity=1).encode(healthy),
         rows.mark_circle(size=150, color=ink, opacity=1).encode(at),
     ]
@@ -180,11 +186,16 @@ def _scales_spec(dark: bool) -> Spec:
 
 
 def _along(score: ScoreOnScale, value: float) -> float:
+    """Where a value lies on the test's scale, from 0 at its best to 1 at its worst."""
     return min(max((value - score.best) / ((score.worst - score.best) or 1), 0), 1)
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}" if abs(value) >= 10 else f"{value:.3g}"
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    if abs(value) >= 10:
+        return f"{value:.4g}"
+    return f"{value:.3g}"
 
 
 def _own(field: str) -> alt.Color:

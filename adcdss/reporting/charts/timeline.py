@@ -18,22 +18,24 @@ _MARKS = {"decline": IMPAIRED, "improvement": HEALTHY, "change": NEUTRAL}
 
 
 def timeline(series: Sequence[Series], dark: bool) -> Chart:
-    """Each lane has its own vertical scale, so its points carry their values."""
+    """A lane for each series. Each has its own vertical scale, so its points carry their values."""
     days = [point.day for each in series for point in each.points]
     margin = max((max(days) - min(days)) / 14, timedelta(days=45))
     edges = {"start": _noon(min(days) - margin), "end": _noon(max(days) + margin)}
+    letter = (max(days) - min(days) + 2 * margin) / _LETTERS_ACROSS
     data: dict[str, Rows] = {"lanes": [], "points": [], "bands": [], "versions": []}
     for lane, each in enumerate(series):
-        top, place = lane / len(series), _placing(each, lane, len(series))
+        top = lane / len(series)
+        place = _placing(each, lane, len(series))
         names = {"label": each.label, "direction": _DIRECTIONS[each.worse]}
         data["lanes"].append(edges | names | {"top": top, "middle": top + 0.5 / len(series)})
-        data["points"] += _points(each, lane, place, (max(days) - min(days) + 2 * margin) / _LETTERS_ACROSS)
+        data["points"] += _points(each, lane, place, letter)
         for before, after in pairwise(each.points):
             span = {"start": _noon(before.day), "end": _noon(after.day)}
             if each.change:
-                reach = each.change.points
+                reliable = each.change.points
                 data["bands"].append(
-                    span | {"y": place(before.value - reach), "y2": place(before.value + reach)}
+                    span | {"y": place(before.value - reliable), "y2": place(before.value + reliable)}
                 )
             if before.version != after.version:
                 at = _noon(before.day + (after.day - before.day) / 2)
@@ -44,25 +46,41 @@ def timeline(series: Sequence[Series], dark: bool) -> Chart:
 
 
 def _noon(day: date) -> str:
-    """Without a zone, so that no browser shifts it to another date."""
+    """Noon on that day, without a zone, so that no browser shifts it to another date."""
     return f"{day.isoformat()}T12:00:00"
 
 
 def _placing(series: Series, lane: int, lanes: int) -> Callable[[float], float]:
-    values, reach = [point.value for point in series.points], series.change.points if series.change else 0
-    values += [value + side for value in values[:-1] for side in (-reach, reach)]
-    middle, span = (max(values) + min(values)) / 2, max(max(values) - min(values), series.least_span) or 1
+    """A function from a value to its place in this lane: 0 is the chart's top, and 1 its bottom."""
+    reliable = series.change.points if series.change else 0
+    values = [point.value for point in series.points]
+    for point in series.points[:-1]:  # the band of reliable change that follows it must fit too
+        values += [point.value - reliable, point.value + reliable]
+    middle = (max(values) + min(values)) / 2
+    span = max(max(values) - min(values), series.least_span) or 1
     return lambda value: (lane + 0.6 - 0.6 * (value - middle) / span) / lanes
 
 
 def _points(series: Series, lane: int, place: Callable[[float], float], letter: timedelta) -> Rows:
-    """`letter` is the time that one letter spans. Where labels would collide, the latest and changes win."""
-    points, changes = series.points, series.changes()
+    """A row for each point of a series, labelled where there is room.
+
+    `letter` is the time that one letter spans. Where labels would collide, the latest and changes win.
+    """
+    points = series.points
+    changes = series.changes()
     texts = [f"{p.text} ({moved})" if moved else p.text for p, moved in zip(points, changes, strict=True)]
+
+    def priority(n: int) -> tuple[bool, bool, int]:
+        is_latest = n == len(points) - 1
+        return is_latest, bool(changes[n]), n
+
+    def collide(n: int, other: int) -> bool:
+        letters = (len(texts[n]) + len(texts[other])) / 2 + 1
+        return abs(points[n].day - points[other].day) < letters * letter
+
     labelled: list[int] = []
-    for n in sorted(range(len(points)), key=lambda n: (n != len(points) - 1, not changes[n], -n)):
-        gaps = ((abs(points[n].day - points[m].day), len(texts[n] + texts[m]) / 2 + 1) for m in labelled)
-        if all(gap >= letters * letter for gap, letters in gaps):
+    for n in sorted(range(len(points)), key=priority, reverse=True):
+        if not any(collide(n, other) for other in labelled):
             labelled.append(n)
     return [
         {
@@ -88,9 +106,10 @@ def _in_words(series: Series) -> str:
 @cache
 def _spec(dark: bool) -> Spec:
     ink = foreground(dark)
-    lanes, points, bands, versions = (
-        alt.Chart(alt.NamedData(n)) for n in ("lanes", "points", "bands", "versions")
-    )
+    lanes = alt.Chart(alt.NamedData("lanes"))
+    points = alt.Chart(alt.NamedData("points"))
+    bands = alt.Chart(alt.NamedData("bands"))
+    versions = alt.Chart(alt.NamedData("versions"))
 
     def x(field: str) -> alt.X:
         axis = alt.Axis(title=None, format="%b %Y", grid=False, tickCount=6, labelOverlap=True)
