@@ -24,7 +24,7 @@ class Facts:
 @dataclass(frozen=True)
 class Picture:
     chart: Chart
-    #: As it would be drawn on a screen. It is scaled to the room that it gets.
+    #: Its width, as it would be drawn on a screen. It is scaled to the room that it gets.
     pixels: int = 760
 
 
@@ -55,6 +55,7 @@ class Document:
 
     @property
     def synthetic(self) -> str:
+        """The warning that the patient or the models are synthetic, or ""."""
         if self.dossier.clinic.demo:
             return "Demo: this patient and the models are synthetic."
         if self.dossier.assessment.synthetic or self.dossier.record.synthetic_results:
@@ -67,13 +68,13 @@ class Document:
 
 
 def facts(pairs: Mapping[str, str] | Iterable[tuple[str, str]]) -> Facts:
-    """An empty value is left out."""
+    """A block of labels and their values. An empty value is left out."""
     given = pairs.items() if isinstance(pairs, Mapping) else pairs
     return Facts([(label, value) for label, value in given if value])
 
 
 def section(title: str, *blocks: Block) -> list[Block]:
-    """Nothing at all, if every block is empty."""
+    """A heading and the blocks that are not empty, or nothing at all if every one is."""
     filled = [block for block in blocks if any(_paragraphs(block))]
     return [Text(title, "heading"), *filled] if filled else []
 

@@ -1,7 +1,8 @@
 // The layout of every document. Its content is the JSON that pdf.py passes in.
 #let doc = json(bytes(sys.inputs.document))
 #let (ink, muted, rule, accent) = (rgb("#1c2733"), rgb("#4d5966"), rgb("#c9d0d8"), rgb("#1f5f99"))
-#let (margin, paper) = ((x: 19mm, top: 27mm, bottom: 21mm), (width: 210mm, height: 297mm))
+#let margin = (x: 19mm, top: 27mm, bottom: 21mm)
+#let paper = (width: 210mm, height: 297mm)
 #let small = calc.max(8pt, doc.sizes.last() * 0.75pt)
 
 #set document(title: doc.title)
@@ -63,5 +64,6 @@
   let (width, height) = (paper.width - 2 * margin.x, paper.height - margin.top - margin.bottom)
   let fits(size) = measure(text(size * 1pt, body), width: width).height < height
   let size = doc.sizes.slice(0, -1).find(fits)
-  text(if size == none { doc.sizes.last() } else { size } * 1pt, body)
+  if size == none { size = doc.sizes.last() }
+  text(size * 1pt, body)
 }

@@ -38,7 +38,8 @@ _COPIES = ("no copy", "one copy", "two copies")
 
 
 def patient_sheet(dossier: Dossier, choices: SheetChoices) -> Document:
-    visit, results = dossier.visit, dossier.assessment.results
+    visit = dossier.visit
+    results = dossier.assessment.results
     opinion = visit.opinion.entry if visit.opinion and choices.plan else None
     blocks: list[Block] = [Text(f"You came to see us on {day(visit.current.visit_date)}.")]
     if opinion:
@@ -47,7 +48,8 @@ def patient_sheet(dossier: Dossier, choices: SheetChoices) -> Document:
         blocks += section("What happens next", Text(opinion.plan), Text(review))
     blocks += section("Your tests", *_tests(dossier))
     # Where the clinician disagrees, the patient is not handed an estimate that contradicts them.
-    if not (visit.opinion and visit.opinion.entry.agrees is False) and "severity" in results:
+    disagrees = visit.opinion is not None and visit.opinion.entry.agrees is False
+    if "severity" in results and not disagrees:
         compared = f"Your results are most like those of people who have {_LIKE[results['severity'].band]}."
         caveat = "A computer made this comparison. It can be wrong, and it is not a diagnosis."
         blocks += section("How your results compare", Text(compared), Text(caveat))
@@ -68,17 +70,19 @@ def _tests(dossier: Dossier) -> Iterator[Block]:
         if scores := [(m.label, _score(m, values[m.key])) for m in done if m.modality == modality]:
             yield Text(title, "strong")
             yield facts(scores)
-    if others := [
-        words for modality, words in _UNSCORED.items() if any(m.modality == modality for m in done)
-    ]:
+    modalities = {measure.modality for measure in done}
+    others = [words for modality, words in _UNSCORED.items() if modality in modalities]
+    if others:
         yield Text(f"We also looked at {' and '.join(others)}.")
 
 
 def _score(measure: Measure, value: float) -> str:
-    out_of = (
-        f"out of {measure.max:g}" if measure.max and measure.min == 0 and not measure.unit else measure.unit
-    )
-    return f"{round(value, 2):g} {out_of}".strip() + f".{_BETTER[measure.worse]}"
+    score = f"{round(value, 2):g}"
+    if measure.unit:
+        score = f"{score} {measure.unit}".strip()
+    elif measure.max and measure.min == 0:
+        score = f"{score} out of {measure.max:g}"
+    return f"{score}.{_BETTER[measure.worse]}"
 
 
 def _risk(result: RiskResult) -> Iterator[Block]:
@@ -87,7 +91,7 @@ def _risk(result: RiskResult) -> Iterator[Block]:
         f"{of_hundred(result.risks[result.horizon])} of them to develop dementia {within(result.horizon)}. "
         "Nobody can say which ones."
     )
-    yield Picture(people_grid(result, False), 520)
+    yield Picture(people_grid(result, dark=False), pixels=520)
 
 
 def _apoe(dossier: Dossier) -> Iterator[Block]:

@@ -34,7 +34,7 @@ _CHART_STYLE = {
 
 
 def typeset(document: Document) -> bytes:
-    """As PDF/A, in which a letter that no font has is an error and not an empty box."""
+    """The document as PDF/A, in which a letter that no font has is an error and not an empty box."""
     data = {
         "title": document.title,
         "issuer": document.issuer,
@@ -65,13 +65,19 @@ def _named(emoji: re.Match[str]) -> str:
 
 
 def _typed(text: str) -> str:
-    """A line with right-to-left letters takes its direction from its first letter, as it does on screen."""
-    lines = text.expandtabs(4).split("\n")
-    mixed = (any(unicodedata.bidirectional(c) in ("R", "AL") for c in line) for line in lines)
-    return "\n".join(f"\u2068{line}\u2069" if rtl else line for line, rtl in zip(lines, mixed, strict=True))
+    """The text with its tabs as spaces, and each line with right-to-left letters in a Unicode isolate.
+
+    Such a line then takes its direction from its first letter, as it does on screen.
+    """
+    lines = []
+    for line in text.expandtabs(4).split("\n"):
+        right_to_left = any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in line)
+        lines.append(f"\u2068{line}\u2069" if right_to_left else line)
+    return "\n".join(lines)
 
 
 def _plain(block: Block) -> dict[str, Any]:
+    """A block as the JSON that the template draws."""
     match block:
         case Text(text, style):
             return {"kind": style, "text": _typed(text)}

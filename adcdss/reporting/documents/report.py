@@ -28,7 +28,9 @@ _LANES_A_PAGE = 10
 
 
 def report(dossier: Dossier) -> Document:
-    visit, assessment, details = dossier.visit, dossier.assessment, dossier.record.patient.details
+    visit = dossier.visit
+    assessment = dossier.assessment
+    details = dossier.record.patient.details
     results = [text for text, _ in scores_in_words(visit.current.values, dossier.record.catalogue)]
     about = {
         "Visit": day(visit.current.visit_date),
@@ -46,15 +48,12 @@ def report(dossier: Dossier) -> Document:
         *section("Background", facts(background)),
         *section("The clinician's opinion", opinion),
         *section("The models' estimates", *_summary(dossier)),
-        *(
-            block
-            for method in SUMMARISED
-            if method in assessment.results
-            for block in _finding(dossier, method)
-        ),
-        *_over_time(dossier),
-        Text(f"Assessment no. {assessment.id}. Printed by {dossier.author}.", "quiet"),
     ]
+    for method in SUMMARISED:
+        if method in assessment.results:
+            blocks += _finding(dossier, method)
+    blocks += _over_time(dossier)
+    blocks.append(Text(f"Assessment no. {assessment.id}. Printed by {dossier.author}.", "quiet"))
     return Document("Memory assessment report", dossier, blocks, (9.5,))
 
 
@@ -66,42 +65,43 @@ def _summary(dossier: Dossier) -> Iterator[Block]:
 
 
 def _finding(dossier: Dossier, method: str) -> list[Block]:
+    """One method's section. Its heading stays on a page with its first block."""
     first, *rest = _PICTURES[method](dossier.assessment.results[method])
     basis = basis_facts(dossier.assessment, method, dossier.record.catalogue)
     return [Group(section(METHODS[method], first)), *rest, facts(basis)]
 
 
 def _severity(result: SeverityResult) -> Iterator[Block]:
-    yield Group([Text(result.sentence), Picture(severity_charts.severity_bar(result, False))])
+    yield Group([Text(result.sentence), Picture(severity_charts.severity_bar(result, dark=False))])
     yield Text(result.track_record, "quiet")
     yield _pair(
-        ("Chance of each stage", severity_charts.stage_chances(result, False)),
-        ("What each input adds", severity_charts.contribution_bars(result, False)),
+        ("Chance of each stage", severity_charts.stage_chances(result, dark=False)),
+        ("What each input adds", severity_charts.contribution_bars(result, dark=False)),
     )
 
 
 def _boundary(result: BoundaryResult) -> Iterator[Block]:
-    yield Group([Text(result.sentence), Picture(boundary_charts.boundary_bar(result, False))])
+    yield Group([Text(result.sentence), Picture(boundary_charts.boundary_bar(result, dark=False))])
     yield Text(result.accuracy.sentence, "quiet")
-    yield _titled("The weakest results", boundary_charts.shortfall_bars(result, False))
+    yield _titled("The weakest results", boundary_charts.shortfall_bars(result, dark=False))
 
 
 def _dsi(result: DsiResult) -> Iterator[Block]:
     leading, *others = result.fingerprints.values()
-    yield Group([Text(leading.sentence), Picture(fingerprint_tree(leading, False), 860)])
-    yield Picture(dsi_charts.band_scale(leading, False))
+    yield Group([Text(leading.sentence), Picture(fingerprint_tree(leading, dark=False), pixels=860)])
+    yield Picture(dsi_charts.band_scale(leading, dark=False))
     yield Text(f"{leading.observed} {NOT_A_RISK}", "quiet")
     yield from (Text(f"{other.sentence} {other.observed}") for other in others)
 
 
 def _risk(result: RiskResult) -> Iterator[Block]:
     pictures = _pair(
-        ("Of 100 people like this", risk_charts.people_grid(result, False)),
-        ("How soon", risk_charts.risk_by_horizon(result, False)),
+        ("Of 100 people like this", risk_charts.people_grid(result, dark=False)),
+        ("How soon", risk_charts.risk_by_horizon(result, dark=False)),
     )
     yield Group([Text(result.sentence), pictures])
     yield Text(result.how_sure, "quiet")
-    yield _titled("What drives it", risk_charts.driver_bars(result, False))
+    yield _titled("What drives it", risk_charts.driver_bars(result, dark=False))
     yield Text(result.how_driven, "quiet")
 
 
@@ -109,9 +109,8 @@ def _over_time(dossier: Dossier) -> Iterator[Block]:
     scores = score_series(dossier.record)
     series = [each for each in scores + model_series(dossier.record) if len(each.points) > 1]
     for start in range(0, len(series), _LANES_A_PAGE):
-        yield Group(
-            section("Over time", Picture(timeline(series[start : start + _LANES_A_PAGE], False), 860))
-        )
+        chart = timeline(series[start : start + _LANES_A_PAGE], dark=False)
+        yield Group(section("Over time", Picture(chart, pixels=860)))
     if limits := change_limits(series):
         yield Group([Text("A change is reliable, and leaves the shaded band, at", "strong"), facts(limits)])
 
