@@ -24,6 +24,8 @@ _CONTROLS: dict[Remedy, str] = {
     "factor": "multiply the column by {factor} under Match columns",
 }
 _LISTED_AS_TEXT = 8
+#: The widths of a problem's file, row, column and message.
+_COLUMN_PIXELS = (130, 55, 130, 900)
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,12 @@ def choose_files(name: str, label: str) -> Upload | None:
     if not files:
         st.session_state.pop(f"{name}-kept", None)
         return None
-    return Upload(
-        name, [Source(file.name, file.getvalue()) for file in files], "".join(f.file_id for f in files)
-    )
+    sources = [Source(file.name, file.getvalue()) for file in files]
+    return Upload(name, sources, token="".join(file.file_id for file in files))
 
 
 def clear_files(name: str) -> None:
+    """Empties an uploader, by giving it a new key, and forgets what was read from it."""
     st.session_state[f"{name}-round"] = st.session_state.get(f"{name}-round", 0) + 1
     st.session_state.pop(f"{name}-kept", None)
 
@@ -63,7 +65,10 @@ def choose_date_order(upload: Upload) -> DateOrder | None:
 
 
 def kept(name: str, what: str, inputs: object, work: Callable[[], T]) -> T | InvalidInput:
-    """The outcome of reading, done again only when `inputs` change. It is held for this tab alone."""
+    """The result or the refusal of `work`, which runs again only when `inputs` change.
+
+    It is held for this tab alone.
+    """
     outcomes = st.session_state.setdefault(f"{name}-kept", {})
     if what not in outcomes or outcomes[what][0] != inputs:
         try:
@@ -77,14 +82,15 @@ def kept(name: str, what: str, inputs: object, work: Callable[[], T]) -> T | Inv
 def show_problems(problems: Sequence[Problem]) -> None:
     worded = list(map(on_screen, problems))
     count = "There is 1 problem" if len(worded) == 1 else f"There are {len(worded):,} problems"
-    lines = map(str, worded) if len(worded) <= _LISTED_AS_TEXT else ()
-    notice("error", "\n".join([f"{count}. Nothing has been stored.", *lines]))
-    if len(worded) > _LISTED_AS_TEXT:
-        widths = {"File": 130, "Row": 55, "Column": 130, "Problem": 900}
-        columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
-        st.dataframe(
-            problem_table(worded), hide_index=True, column_config=columns, alt="Problems", placeholder="–"
-        )
+    headline = f"{count}. Nothing has been stored."
+    if len(worded) <= _LISTED_AS_TEXT:
+        notice("error", "\n".join([headline, *map(str, worded)]))
+        return
+    notice("error", headline)
+    table = problem_table(worded)
+    widths = zip(table.columns, _COLUMN_PIXELS, strict=True)
+    columns = {name: st.column_config.Column(width=width) for name, width in widths}
+    st.dataframe(table, hide_index=True, column_config=columns, alt="Problems", placeholder="–")
 
 
 def show_remarks(remarks: Sequence[str]) -> None:
@@ -93,6 +99,7 @@ def show_remarks(remarks: Sequence[str]) -> None:
 
 
 def on_screen(problem: Problem) -> Problem:
+    """The problem with its remedy worded for this page's controls."""
     if isinstance(problem, FileProblem) and problem.advice:
         return replace(problem, message=problem.advice.worded(_CONTROLS))
     return problem

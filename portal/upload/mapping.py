@@ -45,7 +45,8 @@ def match_columns(
         say(f"Recognised as {found.study}: its columns, codes and items need no matching.", "quiet")
         return False
     suggested = sum(column.suggestion is not None for column in found.columns)
-    if not st.toggle("Match columns" + f" ({suggested} suggested)" * bool(suggested), key=f"{key}-open"):
+    label = f"Match columns ({suggested} suggested)" if suggested else "Match columns"
+    if not st.toggle(label, key=f"{key}-open"):
         return False
     with st.container(border=True):
         if not extras:
@@ -69,6 +70,7 @@ def _key(upload: Upload, base: Mapping) -> str:
 
 
 def _labels(catalogue: Catalogue, extras: Sequence[Extra]) -> dict[str, str]:
+    """What a column may be read as: each key with its label."""
     named = {extra.key: extra.key.replace("_", " ").capitalize() for extra in extras}
     who = {"person_id": "Record number", "visit_date": "Visit date", **named} if extras else _COHORT_KEYS
     return who | {measure.key: _label(measure) for measure in catalogue.values()}
@@ -79,11 +81,14 @@ def _label(measure: Measure) -> str:
 
 
 def _columns(key: str, columns: Sequence[Column], labels: dict[str, str]) -> dict[str, str]:
+    """Draws a choice for each column, and returns the chosen keys by header."""
     if len(columns) > _ALL_LISTED:
         others = [column.header for column in columns if not (column.key or column.suggestion)]
         added = st.multiselect("Other columns to match", others, key=f"{key}-others")
-        columns = [column for column in columns if column.header not in set(others) - set(added)]
-    keys, chosen = list(labels), {}
+        hidden = set(others) - set(added)
+        columns = [column for column in columns if column.header not in hidden]
+    keys = list(labels)
+    chosen = {}
     for column in columns:
         left, right = st.columns(2, vertical_alignment="center")
         mark = tag("Suggested", "warning") if column.suggestion in labels else ""

@@ -15,7 +15,7 @@ _WORSE = {"unknown": "Learn it from the cohort", "lower": "Lower is worse", "hig
 
 
 def own_measures(key: str, catalogue: Catalogue) -> Catalogue:
-    """The catalogue with the measures described so far."""
+    """Draws the form for a new measure, and returns the catalogue with those described so far."""
     added: list[Measure] = st.session_state.setdefault(f"{key}-measures", [])
     with st.expander("Add a measure of your own"), st.form(f"{key}-measure", border=False), attempt():
         first, second = st.columns(3), st.columns(4)
@@ -33,14 +33,21 @@ def own_measures(key: str, catalogue: Catalogue) -> Catalogue:
             if name_key(label) in {name_key(measure.label) for measure in known.values()}:
                 raise InvalidInput("There is a measure of this name already. Choose it in the list below.")
             measure = Measure(_key_for(label, known), label, **described)
-            known.extended([measure])
+            known.extended([measure])  # refuses a measure that is described wrongly
             added.append(measure)
             say(f"{label} can now be chosen for a column below.")
     return catalogue.extended(added)
 
 
 def _key_for(label: str, known: Catalogue) -> str:
+    """A key for a new measure: its label's words in ASCII, with a number if that key is taken."""
     words = (re.sub("[^a-z0-9]", "", name_key(word)) for word in re.split(r"[\s\-_/]+", label))
     stem = "_".join(filter(None, words))[:50]
-    stem = stem if stem[:1].isalpha() else f"measure_{stem}".rstrip("_")
-    return next(key for key in (stem, *(f"{stem}_{n}" for n in range(2, len(known)))) if key not in known)
+    if not stem[:1].isalpha():
+        stem = f"measure_{stem}".rstrip("_")
+    key = stem
+    number = 1
+    while key in known:
+        number += 1
+        key = f"{stem}_{number}"
+    return key

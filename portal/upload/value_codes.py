@@ -22,7 +22,7 @@ _FEW = 8
 def value_codes(
     key: str, upload: Upload, found: Survey, measures: dict[str, Measure], base: Mapping
 ) -> tuple[dict[str, dict[str, str]], dict[str, float]]:
-    """Codes and factors by key, for these `measures` by header."""
+    """Asks for the codes and factors of these `measures`, which are by header, and returns both by key."""
     columns = {column.header: column for column in found.columns}
     needed = [
         header
@@ -35,7 +35,8 @@ def value_codes(
     codes = {name: table for name, table in base.codes.items() if name not in keys}
     factors = {name: factor for name, factor in base.factors.items() if name not in keys}
     for header in st.multiselect("Columns with codes or another unit", list(measures), needed):
-        measure, place = measures[header], f"{key}-codes-{header}-{measures[header].key}"
+        measure = measures[header]
+        place = f"{key}-codes-{header}-{measure.key}"
         values = kept(
             upload.name, place, upload.token, partial(distinct_values, upload.sources, columns, header)
         )
@@ -55,25 +56,31 @@ def value_codes(
 
 def _unclear(values: Sequence[str], measure: Measure) -> list[str]:
     """The values that the reader would refuse."""
-    return [
-        value
-        for value in values
-        if not is_missing(value)
-        and look_up(value, vocabulary(measure)) is None
-        and (measure.choices or measure.rejects(list(interpretations(value, measure).values())).all())
-    ]
+    unclear = []
+    for value in values:
+        if is_missing(value) or look_up(value, vocabulary(measure)) is not None:
+            continue
+        if measure.choices or measure.rejects(list(interpretations(value, measure).values())).all():
+            unclear.append(value)
+    return unclear
 
 
 def _meanings(place: str, values: list[str], measure: Measure, given: dict[str, str]) -> dict[str, str]:
+    """Asks what each value means, starting from those `given`, and returns the answers. "" is missing."""
     if len(values) > (MOST_CODES if measure.choices else _FEW):
         unclear = _unclear(values, measure)
         values = unclear if len(unclear) <= _FEW else []
         values += st.multiselect("Other codes", [], accept_new_options=True, key=f"{place}-more", width=220)
     coded = set(map(code, given))
+    uncoded = [value for value in values if code(value) not in coded]
     meanings = {}
-    for value in dict.fromkeys([*given, *(value for value in values if code(value) not in coded)]):
-        before = (given[value] or MISSING) if value in given else None
-        options = list(dict.fromkeys(filter(None, [*_possible(measure), MISSING, before])))
+    for value in dict.fromkeys([*given, *uncoded]):
+        before = given.get(value)
+        if before == "":
+            before = MISSING
+        options = [*_possible(measure), MISSING]
+        if before and before not in options:
+            options.append(before)
         meanings[value] = st.selectbox(
             f"{plain(value[:40])} means",
             options,
