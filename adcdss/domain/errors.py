@@ -14,9 +14,14 @@ class Problem:
     column: str | None = None
 
     def __str__(self) -> str:
-        place = [self.file, self.row and f"row {self.row}", self.column and f"column {self.column}"]
-        where = ", ".join(str(part) for part in place if part)
-        return f"{where}: {self.message}" if where else self.message
+        place = []
+        if self.file:
+            place.append(self.file)
+        if self.row:
+            place.append(f"row {self.row}")
+        if self.column:
+            place.append(f"column {self.column}")
+        return f"{', '.join(place)}: {self.message}" if place else self.message
 
 
 class UserError(Exception):

@@ -7,6 +7,7 @@ from datetime import date, datetime
 
 from adcdss.domain.errors import Problem
 
+#: The most characters in a field of one line, and in a field of free text.
 LINE, PARAGRAPHS = 200, 10_000
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 # Letters that people type without their stroke, and that Unicode does not decompose.
@@ -23,7 +24,7 @@ def text_problems(label: str, text: str, limit: int = LINE, required: bool = Fal
 
 
 def match_key(text: str) -> str:
-    """Letters and digits alone, without case or accents, for matching.
+    """Reduce text to its letters and digits, without case or accents, for matching.
 
     >>> match_key("O’Néill-Ström")
     'oneillstrom'
@@ -37,6 +38,6 @@ def day(value: date) -> str:
 
 
 def moment(value: datetime) -> str:
-    """In the server's time zone, which is the clinic's."""
+    """Write a day and time in the server's time zone, which is the clinic's."""
     local = value.astimezone()
     return f"{day(local)}, {local:%H:%M}"

@@ -17,13 +17,18 @@ from adcdss.domain.results.risk import SURVIVAL, range_of_hundred
 
 Resource = dict[str, Any]
 
-LOINC, UCUM = "http://loinc.org", "http://unitsofmeasure.org"
-MEASURES, ESTIMATES = "urn:adcdss:measure", "urn:adcdss:estimate"
+LOINC = "http://loinc.org"
+UCUM = "http://unitsofmeasure.org"
+#: Our own code systems.
+MEASURES = "urn:adcdss:measure"
+ESTIMATES = "urn:adcdss:estimate"
 _HL7 = "http://terminology.hl7.org/CodeSystem"
 _TEST_DATA = {
     "security": [{"system": f"{_HL7}/v3-ActReason", "code": "HTEST", "display": "test health data"}]
 }
-_UNITS = {"mm³": "mm3", "pg/mL": "pg/mL", "years": "a", "s": "s", "%": "%"}
+_SCORE = "{score}"
+#: The UCUM code of each unit that has one.
+_UNITS = {"mm³": "mm3", "pg/mL": "pg/mL", "years": "a", "s": "s", "%": "%", _SCORE: _SCORE}
 _CATEGORIES = {
     "cognitive": "survey",
     "functional": "survey",
@@ -45,23 +50,27 @@ _ESTIMATE_LABELS = {
 def bundle(clinic: Clinic, record: Record, assessments: Mapping[int, AssessmentView]) -> bytes:
     """Write every standing visit with its latest assessment, which `assessments` holds by the visit's id."""
     writer = _Writer(clinic, record)
-    resources = dict([writer.patient()])
+    entries = [writer.patient()]
     for visit in record.visits:
-        resources |= writer.observations(visit)
+        entries += writer.observations(visit)
         if visit.id in assessments:
-            resources |= writer.estimates(visit, assessments[visit.id])
+            entries += writer.estimates(visit, assessments[visit.id])
     whole = {
         "resourceType": "Bundle",
         "type": "collection",
         "timestamp": datetime.now(UTC).isoformat(timespec="seconds"),
-        "entry": [{"fullUrl": url, "resource": resource} for url, resource in resources.items()],
+        "entry": [{"fullUrl": url, "resource": resource} for url, resource in entries],
     }
     return json.dumps(whole, indent=2, ensure_ascii=False).encode()
 
 
 class _Writer:
+    """Makes one patient's resources. A `place` in the record, such as (visit id, key), fixes each URL."""
+
     def __init__(self, clinic: Clinic, record: Record) -> None:
-        self.clinic, self.record, self.details = clinic, record, record.patient.details
+        self.clinic = clinic
+        self.record = record
+        self.details = record.patient.details
 
     def url(self, *place: object) -> str:
         """Make a resource's URL, the same at every export so that a receiver can tell what it has."""
@@ -71,6 +80,7 @@ class _Writer:
     def entry(
         self, kind: str, place: tuple, fields: Resource, synthetic: bool = False
     ) -> tuple[str, Resource]:
+        """Return a resource's URL and the resource, marked as test data if it is synthetic or the demo's."""
         url = self.url(*place)
         marks = {"meta": _TEST_DATA} if synthetic or self.clinic.demo else {}
         return url, {"resourceType": kind, "id": url.removeprefix("urn:uuid:"), **marks, **fields}
@@ -90,6 +100,7 @@ class _Writer:
         return self.entry("Patient", (), fields)
 
     def observed(self, visit: VisitView, code: Resource) -> Resource:
+        """Return the fields that every resource about a visit has."""
         return {
             "status": "amended" if len(visit.revisions) > 1 else "final",
             "code": code,
@@ -139,7 +150,8 @@ class _Writer:
 
 def _prediction(result: Any, horizon: int, visit: VisitView) -> Resource:
     start = visit.current.visit_date
-    end = start.replace(year=start.year + horizon, day=min(start.day, 28) if start.month == 2 else start.day)
+    is_leap_day = (start.month, start.day) == (2, 29)
+    end = start.replace(year=start.year + horizon, day=28 if is_leap_day else start.day)
     interval = range_of_hundred(*result.intervals[horizon])
     return {
         "outcome": {"text": "Dementia"},
@@ -161,6 +173,7 @@ def _coded(scores: Scores) -> Iterator[tuple[str, str, float]]:
 
 
 def _own(system: str, code: str, label: str) -> Resource:
+    """Make a CodeableConcept in one of our own code systems."""
     return {"coding": [{"system": system, "code": code, "display": label}], "text": label}
 
 
@@ -173,7 +186,11 @@ def _code(measure: Measure) -> Resource:
 
 def _quantity(measure: Measure, value: float) -> Resource:
     quantity: Resource = {"value": int(value) if value.is_integer() else value}
-    if unit := measure.unit or ("{score}" if _CATEGORIES.get(measure.modality) == "survey" else ""):
-        coded = unit if unit == "{score}" else _UNITS.get(unit)
-        quantity |= {"unit": unit} | ({"system": UCUM, "code": coded} if coded else {})
+    unit = measure.unit
+    if not unit and _CATEGORIES.get(measure.modality) == "survey":
+        unit = _SCORE
+    if unit:
+        quantity["unit"] = unit
+    if unit in _UNITS:
+        quantity |= {"system": UCUM, "code": _UNITS[unit]}
     return quantity

@@ -5,6 +5,7 @@ import streamlit as st
 from adcdss.domain.clinic.record import AssessmentView, VisitView
 from adcdss.domain.clinic.summary import (
     CONCERNING,
+    LEANINGS,
     REASSURING,
     UNCLEAR,
     Statement,
@@ -15,12 +16,7 @@ from adcdss.domain.measures.measure import Catalogue
 from adcdss.domain.modelling.methods import METHODS
 from portal.widgets import Tone, draw_cautions, line, notice, say, span, tag
 
-_TONES: dict[str | None, Tone] = {
-    REASSURING: "info",
-    UNCLEAR: "warning",
-    CONCERNING: "error",
-    None: "neutral",
-}
+_TONES: dict[str, Tone] = {REASSURING: "info", UNCLEAR: "warning", CONCERNING: "error"}
 
 
 def draw_headline(assessment: AssessmentView) -> None:
@@ -33,16 +29,16 @@ def draw_headline(assessment: AssessmentView) -> None:
 
 
 def draw_statements(assessment: AssessmentView) -> None:
-    cards = "".join(map(_card, summarise(assessment).statements))
     if assessment.findings:
+        cards = "".join(_card(statement) for statement in summarise(assessment).statements)
         st.html(f'<div class="statements">{cards}</div>')
     draw_cautions(assessment.all_cautions)
 
 
 def results_line(values: dict[str, float], catalogue: Catalogue) -> str:
-    return line(
-        *(tag(text, "warning" if past else "neutral") for text, past in scores_in_words(values, catalogue))
-    )
+    """Return the HTML of a tag for each score, marked if it is past a cut-off."""
+    tags = [tag(text, "warning" if past else "neutral") for text, past in scores_in_words(values, catalogue)]
+    return line(*tags)
 
 
 def draw_results(visit: VisitView, catalogue: Catalogue) -> None:
@@ -52,7 +48,11 @@ def draw_results(visit: VisitView, catalogue: Catalogue) -> None:
 
 
 def _card(statement: Statement) -> str:
-    leaning = tag(statement.leaning or "No result", _TONES[statement.leaning])
+    if statement.leaning:
+        leaning = tag(LEANINGS[statement.leaning], _TONES[statement.leaning])
+        sentence = span(statement.sentence)
+    else:
+        leaning = tag("No result")
+        sentence = span(statement.sentence, "quiet")
     heading = line(span(METHODS[statement.method], "strong"), leaning)
-    sentence = span(statement.sentence, "" if statement.leaning else "quiet")
     return f'<div class="statement">{heading}{sentence}</div>'

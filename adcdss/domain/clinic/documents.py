@@ -35,9 +35,13 @@ class LetterText:
             yield Problem(f"{excess} Shorten it.")
 
     def excess(self, plan: str = "") -> str:
-        """Says by how much these words, with the plan that they will quote, are too long for one page."""
-        texts = [plan, *(getattr(self, key) for key in LETTER_PARTS)]
-        characters, lines = sum(map(len, texts)), sum(len(text.splitlines()) for text in texts)
+        """Say by how much these words, with the plan that they will quote, are too long for one page.
+
+        The answer is empty if they fit.
+        """
+        texts = [plan] + [getattr(self, key) for key in LETTER_PARTS]
+        characters = sum(len(text) for text in texts)
+        lines = sum(len(text.splitlines()) for text in texts)
         if characters <= LETTER_CHARACTERS and lines <= LETTER_LINES:
             return ""
         room = f"One page holds {LETTER_CHARACTERS:,} characters in {LETTER_LINES} lines"

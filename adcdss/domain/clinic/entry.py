@@ -54,7 +54,10 @@ class OpinionEntry:
 
 
 def value_of(measure: Measure, typed: Typed) -> float | None:
-    """None for a blank. A decimal comma is read as a point."""
+    """Read a typed value, or return None for a blank. A decimal comma is read as a point.
+
+    Raises InvalidInput for anything that is not one possible value of the measure.
+    """
     text = str("" if typed is None else typed).strip().replace("−", "-")
     if not text or (isinstance(typed, float) and math.isnan(typed)):
         return None
@@ -71,10 +74,14 @@ def value_of(measure: Measure, typed: Typed) -> float | None:
 
 
 def date_of(name: str, typed: str) -> date | None:
-    """None for a blank. Day first, or ISO. Nothing is guessed, so a year needs its four digits."""
+    """Read a date typed day first or as ISO, or return None for a blank.
+
+    Nothing is guessed, so a year needs its four digits. `name` is the field's, for the refusal.
+    """
     if not (text := typed.strip()):
         return None
-    slashed = re.sub(r"^(\d\d)(\d\d)(\d{4})$", r"\1/\2/\3", re.sub(r"[\s./-]+", "/", text))
+    slashed = re.sub(r"[\s./-]+", "/", text)
+    slashed = re.sub(r"^(\d\d)(\d\d)(\d{4})$", r"\1/\2/\3", slashed)  # typed as DDMMYYYY
     for form in _DATE_FORMS:
         with suppress(ValueError):
             if (found := datetime.strptime(slashed, form)).year in _YEARS:
@@ -85,7 +92,7 @@ def date_of(name: str, typed: str) -> date | None:
 
 
 def worked_out(values: Mapping[str, float], education_years: float | None) -> dict[str, float]:
-    """The totals that these items give."""
+    """Return the total of each instrument whose items are all in `values`."""
     if not any(values.keys() >= set(parts) for parts in PARTS.values()):
         return {}
     totals = totals_from_items(pd.DataFrame([{**values, "education_years": education_years}], dtype=float))
@@ -93,8 +100,9 @@ def worked_out(values: Mapping[str, float], education_years: float | None) -> di
 
 
 def read_typed(fields: Mapping[str, Typed], catalogue: Catalogue) -> tuple[dict[str, float], list[Problem]]:
-    """The values that can be read, and what is wrong with the rest."""
-    values, problems = {}, list[Problem]()
+    """Return the values that can be read, and what is wrong with the rest."""
+    values = {}
+    problems: list[Problem] = []
     for key, typed in fields.items():
         try:
             if key not in catalogue or key in NOT_ENTERED:
@@ -107,7 +115,7 @@ def read_typed(fields: Mapping[str, Typed], catalogue: Catalogue) -> tuple[dict[
 
 
 def checked_values(entry: VisitEntry, patient: PatientDetails, catalogue: Catalogue) -> dict[str, float]:
-    """The visit's values with the totals of complete items, or InvalidInput with every problem."""
+    """Return the visit's values with the totals of complete items. InvalidInput lists every problem."""
     values, problems = read_typed(entry.values, catalogue)
     problems += _date_problems(entry.visit_date, patient)
     if not values and not problems and not entry.note.strip():

@@ -11,8 +11,9 @@ from adcdss.domain.results import dsi, severity
 from adcdss.domain.results.base import Scores
 from adcdss.domain.results.risk import per_hundred
 
-URGENCIES = ("Urgent", "Soon", "Routine")
+#: An urgency is a position in the two tuples below.
 URGENT, SOON, ROUTINE = range(3)
+URGENCIES = ("Urgent", "Soon", "Routine")
 DAYS_TO_ACT = (7, 14, 28)
 #: Decline is watched on the screening tests alone: across every test, chance would flag most patients.
 DECLINE_TESTS = ("mmse", "moca")
@@ -56,6 +57,7 @@ class Thresholds:
             yield Problem("The days of grace for a review must be 0 to 365.")
 
     def severity(self, scale: str) -> float:
+        """Return the threshold on the scale with this key."""
         return {"cdr_sb": self.cdr_sb, "cdr_global": self.cdr_global}[scale]
 
     def change_limits(self, measured: Mapping[str, ReliableChange]) -> dict[str, ReliableChange]:
@@ -93,7 +95,10 @@ class Reason:
 
     @property
     def opens_case(self) -> bool:
-        """One healthy person in ten is outside the boundary by design, so that only adds to a case."""
+        """Whether this is enough to open a case.
+
+        One healthy person in ten is outside the boundary by design, so that only adds to a case.
+        """
         return self.kind != "boundary"
 
 
@@ -105,11 +110,10 @@ def reasons(signals: Signals, thresholds: Thresholds, change: Mapping[str, Relia
             source = " (synthetic model)" if kind in signals.synthetic else ""
             found.append(Reason(kind, f"{text}{source}."))
     limits = thresholds.change_limits(change)
-    falls = [
-        f"{CATALOGUE[key].label} fell from {fallen}"
-        for key, values in signals.repeated.items()
-        if (fallen := fall(values, limits[key].points))
-    ]
+    falls = []
+    for key, values in signals.repeated.items():
+        if fallen := fall(values, limits[key].points):
+            falls.append(f"{CATALOGUE[key].label} fell from {fallen}")
     if falls:
         found.append(Reason("decline", f"{'; '.join(falls)}."))
     return found

@@ -52,14 +52,20 @@ class PatientDetails:
         return f"{self.given_name} {self.family_name}".strip()
 
     def age_on(self, day: date) -> float:
-        """In years, whole on each birthday."""
+        """Return the age in years, which is a whole number on each birthday."""
         born = self.birth_date
-        return round(day.year - born.year + ((day.month - born.month) * 30.5 + day.day - born.day) / 366, 3)
+        days_past_birthday = (day.month - born.month) * 30.5 + day.day - born.day
+        return round(day.year - born.year + days_past_birthday / 366, 3)
 
     def search_terms(self) -> set[str]:
-        names = [self.family_name, self.given_name]
-        words = [*names, *re.split(r"[\s\-'’]+", " ".join(names)), self.number, *self.number.split()]
-        return {*map(match_key, words), self.birth_date.isoformat()} - {""}
+        """Return what a search can match: the names and the number, whole and by word, and the birth date."""
+        texts = [self.family_name, self.given_name, self.number]
+        texts += re.split(r"[\s\-'’]+", f"{self.family_name} {self.given_name}")
+        texts += self.number.split()
+        terms = {match_key(text) for text in texts}
+        terms.discard("")
+        terms.add(self.birth_date.isoformat())
+        return terms
 
     def problems(self) -> Iterator[Problem]:
         yield from text_problems("The record number", self.number, 64)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-CLINICIAN, COORDINATOR, ADMIN = ROLES = ("clinician", "coordinator", "admin")
+CLINICIAN = "clinician"
+COORDINATOR = "coordinator"
+ADMIN = "admin"
+ROLES = (CLINICIAN, COORDINATOR, ADMIN)
 
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 15, 256
 
@@ -62,5 +65,5 @@ class Identity:
 
     @property
     def sees_every_patient(self) -> bool:
-        """A coordinator sees only those with an open case."""
+        """Whether any record is open to them. A coordinator sees only patients with an open case."""
         return CLINICIAN in self.roles

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import chain
 from typing import Any
 
 from adcdss.domain.clinic.cases import CaseView
@@ -85,11 +84,14 @@ class Record:
 
     @property
     def visits(self) -> list[VisitView]:
+        """The standing visits, oldest first."""
         return [visit for visit in self.all_visits if not visit.voided]
 
     @property
     def synthetic_results(self) -> bool:
-        return any(issued.signals.synthetic for visit in self.visits for issued in visit.assessments[-1:])
+        """Whether the latest assessment of any visit used a model that learnt from synthetic people."""
+        latest = [visit.assessments[-1] for visit in self.visits if visit.assessments]
+        return any(issued.signals.synthetic for issued in latest)
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,9 @@ class Basis:
 
     @property
     def group(self) -> str:
-        people = f"{self.people:,} {'synthetic ' * self.synthetic}people"
-        return f"{self.cohort}: {people}, {self.care_setting} setting"
+        """The reference group in words."""
+        people = "synthetic people" if self.synthetic else "people"
+        return f"{self.cohort}: {self.people:,} {people}, {self.care_setting} setting"
 
 
 @dataclass(frozen=True)
@@ -135,11 +138,18 @@ class AssessmentView:
 
     @property
     def all_cautions(self) -> tuple[str, ...]:
-        """Its own and those of its clinical results, each once."""
-        theirs = (result.cautions for method, result in self.results.items() if method != "protocol")
-        return tuple(dict.fromkeys(chain(self.cautions, *theirs)))
+        """Its own cautions and those of its clinical results, each once."""
+        cautions = list(self.cautions)
+        for method, result in self.results.items():
+            if method != "protocol":
+                cautions += result.cautions
+        return tuple(dict.fromkeys(cautions))
 
     @property
     def results(self) -> dict[str, Any]:
         """The Result of each method that answered."""
-        return {m: f.result for m, f in self.findings.items() if isinstance(f.result, Result)}
+        return {
+            method: finding.result
+            for method, finding in self.findings.items()
+            if isinstance(finding.result, Result)
+        }

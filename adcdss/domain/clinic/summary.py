@@ -13,7 +13,9 @@ from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.text import day, moment
 
-REASSURING, UNCLEAR, CONCERNING = "Reassuring", "In between", "Concerning"
+REASSURING, UNCLEAR, CONCERNING = "reassuring", "unclear", "concerning"
+#: Each way that a result can lean, and its label.
+LEANINGS = {REASSURING: "Reassuring", UNCLEAR: "In between", CONCERNING: "Concerning"}
 SUMMARISED = ("severity", "boundary", "dsi", "risk")
 AGREEMENT = {True: "Agrees", False: "Disagrees"}
 _DSI = {"low": REASSURING, "inconclusive": UNCLEAR, "high": CONCERNING}
@@ -29,7 +31,7 @@ _NAMES = {
 class Statement:
     method: str
     sentence: str
-    #: None where the method gave no result.
+    #: A key of LEANINGS; None where the method gave no result.
     leaning: str | None
 
 
@@ -41,19 +43,26 @@ class Summary:
 
 
 def summarise(assessment: AssessmentView) -> Summary:
+    """Return each method's sentence and leaning, under a headline that says whether they agree."""
     statements = tuple(_statements(assessment))
-    leanings = {s.method: s.leaning for s in statements if s.leaning}
-    return Summary(_headline(leanings), {REASSURING, CONCERNING} <= set(leanings.values()), statements)
+    leanings = {statement.method: statement.leaning for statement in statements if statement.leaning}
+    disagree = REASSURING in leanings.values() and CONCERNING in leanings.values()
+    return Summary(_headline(leanings, disagree), disagree, statements)
 
 
 def leaning_of(method: str, result: Any) -> str:
-    """By fixed rules, so that an issued assessment always reads the same."""
+    """Return the way that a result leans, as a key of LEANINGS.
+
+    The rules are fixed, and no setting moves them, so that an issued assessment always reads the same.
+    """
     if method == "severity":
-        return CONCERNING if result.band >= MILD else UNCLEAR if result.band else REASSURING
+        if result.band >= MILD:
+            return CONCERNING
+        return UNCLEAR if result.band > 0 else REASSURING
     if method == "boundary":
         return CONCERNING if result.dtb > 0 else REASSURING
     if method == "dsi":
-        return _DSI[next(iter(result.fingerprints.values())).band]
+        return _DSI[result.leading.band]
     horizon = 3 if 3 in result.risks else result.horizon
     if result.risks[horizon] >= Thresholds.risk_3y:
         return CONCERNING
@@ -75,50 +84,63 @@ def no_model(method: str) -> str:
     return f"{METHODS[method]} had no model when this visit was assessed. An admin can train one."
 
 
-def _headline(leanings: Mapping[str, str]) -> str:
-    def those(leaning: str) -> str:
-        names = [_NAMES[method] for method, found in leanings.items() if found == leaning]
-        listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-        return listed and f"{listed} {'are' if len(names) > 1 else 'is'} {leaning.lower()}"
-
-    parts = [part for part in map(those, (CONCERNING, REASSURING, UNCLEAR)) if part]
-    if not parts:
+def _headline(leanings: Mapping[str, str], disagree: bool) -> str:
+    clauses = []
+    for leaning in (CONCERNING, REASSURING, UNCLEAR):
+        names = [_NAMES[method] for method in leanings if leanings[method] == leaning]
+        if names:
+            clauses.append(_clause(names, leaning))
+    if not clauses:
         return "No method could give a result for this visit."
-    if those(CONCERNING) and those(REASSURING):
-        return f"The methods disagree: {parts[0]}, while {parts[1]}. Weigh them against the history."
-    if len(parts) == 1 and len(leanings) > 1:
-        return f"The methods agree: {parts[0]}."
-    text = "; ".join(parts)
+    if disagree:
+        return f"The methods disagree: {clauses[0]}, while {clauses[1]}. Weigh them against the history."
+    if len(clauses) == 1 and len(leanings) > 1:
+        return f"The methods agree: {clauses[0]}."
+    text = "; ".join(clauses)
     return f"{text[0].upper()}{text[1:]}."
 
 
+def _clause(names: list[str], leaning: str) -> str:
+    """Say that these methods lean one way, as in "severity and the DSI are concerning"."""
+    label = LEANINGS[leaning].lower()
+    if len(names) == 1:
+        return f"{names[0]} is {label}"
+    return f"{', '.join(names[:-1])} and {names[-1]} are {label}"
+
+
 def missing_tests(values: Mapping[str, float], assessment: AssessmentView, catalogue: Catalogue) -> list[str]:
-    """The usual tests that a visit lacks, then the three others that would weigh most in its fingerprint."""
+    """Name the usual tests that a visit lacks, then the three others that its fingerprint weighs most."""
     usual = [key for key, measure in catalogue.items() if measure.common and measure.is_test]
-    telling = []
+    missing = [catalogue[key].label for key in usual if key not in values]
     if dsi := assessment.results.get("dsi"):
-        leaves = next(iter(dsi.fingerprints.values())).leaves.values()
-        absent = (leaf for leaf in leaves if leaf.indices[-1] is None and leaf.key not in usual)
-        telling = [leaf.label for leaf in sorted(absent, key=lambda leaf: -leaf.relevance)[:3]]
-    return [*(catalogue[key].label for key in usual if key not in values), *telling]
+        leaves = dsi.leading.leaves.values()
+        others = [leaf for leaf in leaves if leaf.indices[-1] is None and leaf.key not in usual]
+        others.sort(key=lambda leaf: leaf.relevance, reverse=True)
+        missing += [leaf.label for leaf in others[:3]]
+    return missing
 
 
 def scores_in_words(
     values: Mapping[str, float], catalogue: Catalogue, genetic: bool = True
 ) -> list[tuple[str, bool]]:
-    """Each total in words, and whether it is past a cut-off. An item stands in for a missing total."""
+    """Return each total in words, and whether it is past a cut-off. An item stands in for a missing total."""
     found = []
     for key, measure in catalogue.items():
-        if key in values and measure.parent not in values and (genetic or measure.modality != "genetic"):
-            cutoff = measure.reached(values[key])
-            found.append(
-                (measure.in_words(values[key]) + (f" ({cutoff.meaning})" if cutoff else ""), bool(cutoff))
-            )
+        if key not in values or measure.parent in values:
+            continue
+        if measure.modality == "genetic" and not genetic:
+            continue
+        words = measure.in_words(values[key])
+        if cutoff := measure.reached(values[key]):
+            found.append((f"{words} ({cutoff.meaning})", True))
+        else:
+            found.append((words, False))
     return found
 
 
 def basis_facts(assessment: AssessmentView, method: str, catalogue: Catalogue) -> dict[str, str]:
-    inputs, basis = assessment.results[method].inputs, assessment.findings[method].basis
+    inputs = assessment.results[method].inputs
+    basis = assessment.findings[method].basis
     return {
         "Inputs used": "; ".join(catalogue[key].in_words(value) for key, value in inputs.items()),
         "Reference group": basis.group,

@@ -12,7 +12,10 @@ CSF_ASSAYS = ("Elecsys", "Innotest", "Lumipulse", "other")
 
 
 def same_assay(first: str | None, second: str | None) -> bool:
-    """Assays differ about twofold, so CSF counts only where both are known to be the same one."""
+    """Return whether two CSF assays are known to be the same one.
+
+    Assays differ about twofold, so CSF counts only then.
+    """
     return first == second and first not in (None, "other")
 
 

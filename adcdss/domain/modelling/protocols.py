@@ -30,7 +30,10 @@ class Terms:
     exclude_domains: tuple[str, ...] = ()
 
     def seconds_of(self, measure: Measure) -> float | None:
-        """None where nobody has timed the test. That is an unknown cost, never a free test."""
+        """Return the clinic's time for a test, or else the catalogue's.
+
+        It is None where nobody has timed the test. That is an unknown cost, never a free test.
+        """
         return dict(self.times).get(measure.key, measure.seconds)
 
 
@@ -155,7 +158,8 @@ class ClinicCosts:
     prices: dict[str, float] = field(default_factory=dict)
 
     def applied_to(self, terms: Terms) -> Terms:
-        times, prices = (tuple(sorted(costs.items())) for costs in (self.times, self.prices))
+        times = tuple(sorted(self.times.items()))
+        prices = tuple(sorted(self.prices.items()))
         return replace(terms, times=times, prices=prices)
 
 
@@ -168,7 +172,8 @@ def plan_sentence(plan: Plan) -> str:
 
 
 def schedule_sentence(follow_up: FollowUp) -> str:
-    lean, months = follow_up.lean, round(12 * follow_up.years_between_visits)
+    lean = follow_up.lean
+    months = round(12 * follow_up.years_between_visits)
     when = "one visit" if lean.visits == 1 else f"{lean.visits} visits about {months} months apart"
     return (
         f"Lean follow-up: {lean.name} ({duration(lean.seconds)}) at {when}. It flagged {lean.recall:.0%} of "
@@ -178,14 +183,19 @@ def schedule_sentence(follow_up: FollowUp) -> str:
 
 
 def domain_name(domain: str) -> str:
-    """A domain is what a test probes, such as memory, or its modality."""
+    """Return the label of a domain, which is what a test probes, such as memory, or its modality."""
     return MODALITIES.get(domain, domain.capitalize())
 
 
 def duration(seconds: float) -> str:
-    """
+    """Write a time in minutes and seconds.
+
     >>> duration(40), duration(600), duration(416)
     ('40 s', '10 min', '6 min 56 s')
     """
     minutes, rest = divmod(round(seconds), 60)
-    return " ".join([f"{minutes} min"] * bool(minutes) + [f"{rest} s"] * bool(rest or not minutes))
+    if not minutes:
+        return f"{rest} s"
+    if not rest:
+        return f"{minutes} min"
+    return f"{minutes} min {rest} s"

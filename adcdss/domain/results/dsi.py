@@ -18,7 +18,8 @@ ByVisit = tuple[float | None, ...]
 
 def band_of(index: ArrayLike) -> NDArray[np.intp]:
     """Return each index's position in BANDS."""
-    return (np.asarray(index) >= LOW).astype(np.intp) + (np.asarray(index) > HIGH)
+    indices = np.asarray(index)
+    return np.select([indices > HIGH, indices >= LOW], [2, 1], default=0)
 
 
 def shown(index: float) -> str:
@@ -131,6 +132,11 @@ class DsiResult(Result):
     fingerprints: dict[str, Fingerprint]
     #: Why a contrast has no fingerprint, as a sentence.
     withheld: dict[str, str]
+
+    @property
+    def leading(self) -> Fingerprint:
+        """The fingerprint of the first contrast that has one."""
+        return next(iter(self.fingerprints.values()))
 
     def scores(self) -> Scores:
         return {f"dsi_{contrast}": fingerprint.index for contrast, fingerprint in self.fingerprints.items()}

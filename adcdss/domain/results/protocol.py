@@ -28,7 +28,7 @@ class ProtocolResult(Result):
     chances: tuple[float, ...]
     #: The position of the likeliest in `stages`.
     stage: int
-    #: "Enough, stop here."
+    #: Whether the advice is to stop testing.
     enough: bool
     #: The chance that the best tests for LOOK_AHEAD_SECONDS more would change the likeliest stage.
     change_chance: float

@@ -11,17 +11,17 @@ _MOST_DRIVERS = 7
 
 
 def per_hundred(risk: float) -> int:
-    """A whole number of people, but never none or all: no cohort can support certainty."""
+    """Round a risk to whole people in 100, but never to none or all: no cohort can support certainty."""
     return min(max(round(100 * risk), 1), 99)
 
 
 def of_hundred(risk: float) -> str:
-    """To complete "Of 100 people like this, ... would develop dementia"."""
+    """Write a risk so that it completes "Of 100 people like this, ... would develop dementia"."""
     return "fewer than 1" if risk < 0.005 else f"about {per_hundred(risk)}"
 
 
 def range_of_hundred(low: float, high: float) -> str:
-    """An interval, rounded outwards."""
+    """Write an interval as whole people in 100, rounded outwards."""
     return f"{floor(100 * low)} to {ceil(100 * high)}"
 
 
@@ -87,37 +87,38 @@ class RiskResult(Result):
 
     @property
     def horizon(self) -> int:
-        """The longest, which the sentence and the drivers speak of."""
+        """The longest horizon, which the sentence and the drivers speak of."""
         return max(self.risks)
 
     @property
     def main_drivers(self) -> tuple[Driver, ...]:
-        """Those shown by name. The rest are shown together, unless that would be only one."""
+        """The drivers that are shown by name. The rest are shown together, unless that would be only one."""
         return self.drivers if len(self.drivers) <= _MOST_DRIVERS + 1 else self.drivers[:_MOST_DRIVERS]
 
     @property
     def how_driven(self) -> str:
-        return " ".join(
-            [
-                f"Average results would give {of_hundred(self.typical)} in 100 {within(self.horizon)}.",
-                "Each result, with its history, adds or takes away this many. None is a cause.",
-                *(
+        """How to read the drivers, in words."""
+        sentences = [
+            f"Average results would give {of_hundred(self.typical)} in 100 {within(self.horizon)}.",
+            "Each result, with its history, adds or takes away this many. None is a cause.",
+        ]
+        for driver in self.main_drivers:
+            if driver.contrary:
+                sentences.append(
                     f"{driver.label} points the unexpected way. It is weighed among people with the "
                     "same scores, and a score is less reassuring in someone expected to do better."
-                    for driver in self.main_drivers
-                    if driver.contrary
-                ),
-            ]
-        )
+                )
+        return " ".join(sentences)
 
     @property
     def how_sure(self) -> str:
+        """The risk's range, what it is a risk of and why any horizon is missing, in words."""
         interval = range_of_hundred(*self.intervals[self.horizon])
-        return " ".join(
-            [
-                f"Allowing for the size of the reference group, the figure {within(self.horizon)} could be "
-                f"{interval} (90% range).",
-                SURVIVAL,
-                *(f"No risk is given {within(horizon)}: {why}." for horizon, why in self.left_out.items()),
-            ]
-        )
+        sentences = [
+            f"Allowing for the size of the reference group, the figure {within(self.horizon)} could be "
+            f"{interval} (90% range).",
+            SURVIVAL,
+        ]
+        for horizon, why in self.left_out.items():
+            sentences.append(f"No risk is given {within(horizon)}: {why}.")
+        return " ".join(sentences)

@@ -98,5 +98,6 @@ class SeverityResult(Result):
         )
 
     def points(self, error: float) -> str:
+        """Write an error with its unit, such as "0.8 CDR-SB points"."""
         scale = SCALES[self.scale]
         return f"{error:.{decimals(scale)}f} {scale.label} points"

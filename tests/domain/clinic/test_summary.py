@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from adcdss.domain.clinic.summary import summarise
+from adcdss.domain.clinic.summary import LEANINGS, UNCLEAR, summarise
 from adcdss.domain.results.base import Withheld
 
 
@@ -27,5 +27,6 @@ def test_agreement_is_said():
 def test_a_method_that_cannot_answer_says_why_and_takes_no_side():
     found = summary(severity=result(band=1), risk=Withheld("Dementia is diagnosed."))
     assert (found.disagree, found.headline) == (False, "Severity is in between.")
-    assert [s.leaning for s in found.statements] == ["In between", None, None, None]
+    assert [s.leaning for s in found.statements] == [UNCLEAR, None, None, None]
+    assert LEANINGS[UNCLEAR] == "In between"
     assert found.statements[-1].sentence == "Dementia is diagnosed."
