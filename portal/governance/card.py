@@ -5,6 +5,7 @@ import json
 import streamlit as st
 
 from adcdss.domain.measures.measure import Catalogue
+from adcdss.domain.modelling.card import CALIBRATION, DECISION_CURVE
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import to_plain
 from adcdss.domain.text import moment
@@ -31,7 +32,7 @@ _TESTING = (
     "Cross-validation with folds by person, and all fitting and tuning inside the fold. Intervals are 95%, "
     "from resampling people. The stored model is then fitted on everyone."
 )
-_CHARTS = {"Calibration": calibration_plot, "Decision curve": decision_curve}
+_CHARTS = {CALIBRATION: calibration_plot, DECISION_CURVE: decision_curve}
 
 
 def draw_figures(version: VersionView) -> None:
@@ -61,8 +62,8 @@ def draw_card(version: VersionView) -> None:
     facts(about)
     for table in version.card.tables:
         draw_table(table)
-        if version.method == "risk" and table.title in _CHARTS and table.rows:
-            draw_chart(_CHARTS[table.title](table, is_dark()), width=560)
+        if table.key in _CHARTS and table.rows:
+            draw_chart(_CHARTS[table.key](table, is_dark()), width=560)
 
 
 def labels(keys: list[str] | tuple[str, ...], catalogue: Catalogue) -> str:

@@ -1,9 +1,18 @@
-"""Held-out figures and comparison tables, as plain values. Unknown is None, never NaN."""
+"""Held-out figures and comparison tables, as plain values. Unknown is None, never NaN.
+
+Labels, titles and column headings are for readers, and may be reworded. Keys and targets are stored and are
+what code looks at, so changing one needs a migration.
+"""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import pandas as pd
+
+#: The keys of the tables that other code reads. The first two have CalibrationRows and DecisionRows; in the
+#: third, a study lists the measures that it chose, with their keys in the first column.
+CALIBRATION, DECISION_CURVE, CHOSEN_MEASURES = "calibration", "decision_curve", "chosen_measures"
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,9 @@ class Figure:
     value: float | None
     low: float | None = None
     high: float | None = None
+    #: What it was measured against, with its scale or horizon, such as `cdr_sb` or `dementia_5y`. Every
+    #: figure of a card has one, and is compared only with a figure that has the same.
+    target: str = ""
 
     def __str__(self) -> str:
         if self.value is None:
@@ -22,22 +34,49 @@ class Figure:
         return f"{self.value:.3f}{interval}"
 
 
+def measured_against(target: str, figures: dict[str, Figure]) -> dict[str, Figure]:
+    """Return these figures, each with this target."""
+    return {key: replace(figure, target=target) for key, figure in figures.items()}
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
     columns: list[str]
     rows: list[list[str | int | float | None]]
     note: str = ""
+    #: Which table of its card or study this is. A table that is only drawn, and never stored, needs none.
+    key: str = ""
 
     @classmethod
-    def of(cls, title: str, frame: pd.DataFrame, note: str = "") -> "Table":
-        """A frame's columns and rows, without its index. Numbers keep four decimals; Figures become text."""
+    def of(cls, key: str, title: str, frame: pd.DataFrame, note: str = "") -> "Table":
+        """Return a frame's columns and rows, with numbers to four decimals and Figures as text."""
         plain = frame.map(lambda cell: str(cell) if isinstance(cell, Figure) else cell)
         rows = json.loads(plain.to_json(orient="values", double_precision=4))
-        return cls(title, [str(column) for column in frame.columns], rows, note)
+        return cls(title, [str(column) for column in frame.columns], rows, note, key)
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows, columns=self.columns)
+
+
+class CalibrationRow(NamedTuple):
+    """The stored columns of the table CALIBRATION, in order."""
+
+    horizon: int
+    fifth: int
+    visits: int
+    expected: float
+    observed: float | None
+
+
+class DecisionRow(NamedTuple):
+    """The stored columns of the table DECISION_CURVE, in order."""
+
+    horizon: int
+    threshold: float
+    share_flagged: float
+    net_benefit: float | None
+    net_benefit_of_all: float | None
 
 
 @dataclass(frozen=True)
@@ -52,3 +91,5 @@ class Card:
     measures: list[str]
     tables: list[Table] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    #: The keys of the figures that may stand in for the headline where that was not measured, best first.
+    stand_ins: list[str] = field(default_factory=list)

@@ -47,42 +47,52 @@ class Comparison:
         if self.headline is None or self.gain is None:
             return "The two versions have no headline figure in common, so neither can be called better."
         candidate, live = self.figures[self.headline]
-        word = "below" if self.gain < 0 else "above" if self.gain > 0 else "level with"
-        where = (
-            f"On {self.unseen:,} people that neither trained on"
-            if self.unseen
-            else "With each tested on its own cohort"
-        )
-        return (
+        if self.gain == 0:
+            word = "level with"
+        elif self.gain > 0:
+            word = "above"
+        else:
+            word = "below"
+        where = "With each tested on its own cohort"
+        if self.unseen:
+            where = f"On {self.unseen:,} people that neither trained on"
+        verdict = (
             f"{where}, version {self.candidate_id} scores {word} the live version {self.live_id}. "
             f"{candidate.label}: {candidate.value:.3f} against {live.value:.3f}."
-        ) + " Their intervals overlap." * bool(self.gain and _overlap(candidate, live))
+        )
+        if self.gain != 0 and _overlap(candidate, live):
+            verdict += " Their intervals overlap."
+        return verdict
 
 
 def paired_figures(candidate: Card, live: Card) -> tuple[dict[str, tuple[Figure, Figure]], str | None]:
-    """The figures that both cards measured, and the headline: the candidate's, or else the live one's."""
-    pairs = {
-        key: (figure, live.figures[key])
-        for key, figure in candidate.figures.items()
-        if key in live.figures
-        and figure.label == live.figures[key].label
-        and None not in (figure.value, live.figures[key].value)
-    }
-    if not same_outcomes(candidate, live):
+    """Return the figures that both cards measured against the same target, and the key of the one to decide.
+
+    That is the candidate's headline, or else the live version's, or else a stand-in. It is None where they
+    have none of those in common, or differ in any figure's target.
+    """
+    pairs = {}
+    for key, figure in candidate.figures.items():
+        other = live.figures.get(key)
+        if other and figure.target == other.target and figure.value is not None and other.value is not None:
+            pairs[key] = figure, other
+    if not pairs or not same_outcomes(candidate, live):
         return pairs, None
-    # Short follow-up leaves the longest horizon unmeasured, and a shorter one's AUC then stands in.
-    leading = [*list(candidate.figures)[:1], *list(live.figures)[:1], *(key for key in pairs if "auc" in key)]
-    return pairs, next((key for key in leading if key in pairs), None)
+    preferred = [next(iter(candidate.figures)), next(iter(live.figures)), *candidate.stand_ins]
+    return pairs, next((key for key in preferred if key in pairs), None)
 
 
 def same_outcomes(candidate: Card, live: Card) -> bool:
-    """A figure's label names its scale or horizon. An R² for CDR-SB says nothing of one for global CDR."""
+    """Return whether every figure that both cards have was measured against the same target.
+
+    An R² for CDR-SB says nothing of one for global CDR.
+    """
     shared = candidate.figures.keys() & live.figures.keys()
-    return all(candidate.figures[key].label == live.figures[key].label for key in shared)
+    return all(candidate.figures[key].target == live.figures[key].target for key in shared)
 
 
 def reason_needed(candidate: Basis, live: Basis, comparison: Comparison | None) -> str | None:
-    """Why replacing the live version needs a written reason, or None if it does not."""
+    """Return why replacing the live version needs a written reason, or None if it does not."""
     if candidate.synthetic and not live.synthetic:
         return "It was trained on synthetic people, and the live version on real ones."
     if comparison is None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from adcdss.domain.measures.stages import classes
-from adcdss.domain.modelling.card import Card, Table
+from adcdss.domain.modelling.card import Card, Table, measured_against
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.models.boundary.performance import RATE_LABELS, auc_figure, judged_visits, rate_figures, rates
@@ -98,7 +98,7 @@ def _card(
 ) -> Card:
     judged = {name: judged_visits(visits, beyond, fold_numbers) for name, beyond in answers.items()}
     ours = judged["dtb"]
-    figures = {"auc": auc_figure(ours), **rate_figures(ours)}
+    figures = measured_against("impairment", {"auc": auc_figure(ours), **rate_figures(ours)})
     rows = [["Ours, on whatever was recorded", len(ours), figures["auc"], *rates(ours)]]
     for name, rival in (
         ("Ours, on the visits that the paper's MoG can score", ours.loc[judged["paper"].index]),
@@ -107,6 +107,7 @@ def _card(
     ):
         rows.append([name, len(rival), auc_figure(rival), *rates(rival)])
     table = Table.of(
+        "rivals",
         "Beside the paper's model and a baseline",
         pd.DataFrame(rows, columns=["Model", "Visits", "AUC", *RATE_LABELS]),
         "The paper's MoG needs every one of its tests. The boundary aims at a specificity of 0.9.",

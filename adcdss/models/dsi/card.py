@@ -1,6 +1,7 @@
 """Held-out figures for each contrast, beside the paper's formula and a plain baseline."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -86,12 +87,21 @@ def _card(ours: Indices, rivals: list[tuple[str, Indices]], measures: list[str],
     rows = np.any([judged(groups.label, indices) for groups, indices in ours.items()], axis=0)
     people = next(iter(ours)).people(rows)
     tables = [_performance_table(list(ours), [("Ours", ours), *rivals]), _bands_table(ours)]
-    return Card(people, int(rows.sum()), figures, measures, tables, _remarks(aucs, people))
+    return Card(
+        people,
+        int(rows.sum()),
+        figures,
+        measures,
+        tables,
+        _remarks(aucs, people),
+        stand_ins=list(figures)[1:],
+    )
 
 
 def _auc(groups: Groups, indices: np.ndarray, seed: int) -> Figure:
     rows, label = judged(groups.label, indices), f"AUC: {groups.contrast.phrase}"
-    return figure(label, auc, groups.person[rows], groups.label[rows], indices[rows], seed=seed)
+    found = figure(label, auc, groups.person[rows], groups.label[rows], indices[rows], seed=seed)
+    return replace(found, target=groups.contrast.target)
 
 
 def _performance_table(contrasts: list[Groups], models: list[tuple[str, Indices]]) -> Table:
@@ -101,6 +111,7 @@ def _performance_table(contrasts: list[Groups], models: list[tuple[str, Indices]
             visits = judged(groups.label, indices[groups]).sum()
             rows.append([groups.contrast.name, name, visits, *performance(groups.label, indices[groups])])
     return Table.of(
+        "rivals",
         "Performance in each contrast",
         pd.DataFrame(rows, columns=["Contrast", "Model", "Visits", *METRICS]),
         f"The cut-off is {CUT_OFF}. Visits lost to follow-up before the horizon are left out.",
@@ -114,6 +125,7 @@ def _bands_table(ours: Indices) -> Table:
         for band, rate in zip(BANDS, band_rates(groups, indices), strict=True)
     ]
     return Table.of(
+        "bands",
         "What was observed in each band",
         pd.DataFrame(rows, columns=["Contrast", "Band", "People", "Share who progressed or were impaired"]),
         "A person counts once in each band that they reach. Progression allows for those lost early.",

@@ -39,6 +39,14 @@ class Contrast:
     horizon: int | None = None
 
     @property
+    def target(self) -> str:
+        """What its figures are measured against: see `Figure.target`."""
+        if self.horizon is None:
+            return "impairment"
+        event = "mci_or_dementia" if self.key == "unimpaired" else "dementia"
+        return f"{event}_{self.horizon}y"
+
+    @property
     def who(self) -> str:
         return _WHO_AND_EVENT[self.key][0] if self.horizon else "people"
 

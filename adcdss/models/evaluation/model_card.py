@@ -81,7 +81,12 @@ def _group_table(check: Check, groups: dict[str, np.ndarray]) -> Table:
         | {figure.label: figure for figure in check.figures(group)}
         for name, group in groups.items()
     ]
-    return Table.of(f"{GROUPS}: {check.outcome}", pd.DataFrame(rows), f"The event: {check.outcome}. {ENOUGH}")
+    return Table.of(
+        f"groups_{check.column}",
+        f"{GROUPS}: {check.outcome}",
+        pd.DataFrame(rows),
+        f"The event: {check.outcome}. {ENOUGH}",
+    )
 
 
 def _people(cohort: Cohort) -> Table:
@@ -93,7 +98,7 @@ def _people(cohort: Cohort) -> Table:
         [name, len(np.unique(outcomes.person[group])), int(group.sum())] for name, group in groups.items()
     ]
     note = "The whole cohort. A person counts in each group that one of their visits is in."
-    return Table(PEOPLE, ["Group", "People", "Visits"], rows, note)
+    return Table(PEOPLE, ["Group", "People", "Visits"], rows, note, key="people")
 
 
 def _missing(cohort: Cohort, keys: list[str]) -> Table:
@@ -101,4 +106,4 @@ def _missing(cohort: Cohort, keys: list[str]) -> Table:
     labels = [cohort.catalogue[key].label if key in cohort.catalogue else key for key in keys]
     counts = {"Visits with a value": (~absent).sum(), "Missing, %": (100 * absent.mean()).round(1)}
     note = "The measures that the model can use."
-    return Table.of(MISSING, pd.DataFrame({"Measure": labels, **counts}), note)
+    return Table.of("missing", MISSING, pd.DataFrame({"Measure": labels, **counts}), note)

@@ -10,7 +10,7 @@ import pandas as pd
 from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.measure import Measure
 from adcdss.domain.measures.stages import CLASSES, classes
-from adcdss.domain.modelling.card import Card, Figure, Table
+from adcdss.domain.modelling.card import Card, Figure, Table, measured_against
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import USUAL_SECONDS, FollowUp, Point, Terms, duration
 from adcdss.domain.results.base import Withheld
@@ -88,6 +88,7 @@ def follow_up_card(follow_up: FollowUp, followed: Followed) -> Card:
         "tree_accuracy": Figure("Meta-classifier: accuracy", deepest.accuracy),
         "tree_recall": Figure("Meta-classifier: recall", deepest.recall),
     }
+    figures = measured_against(f"dementia_{follow_up.horizon}y", figures)
     remark = "This cohort gives a follow-up schedule only: no protocol for one visit, and no next test."
     features, event = followed.features, followed.event.astype(int)
     ours = _Rival("Meta-classifier", deepest.seconds / 60, len(event), deepest.auc)
@@ -130,12 +131,15 @@ def _scores(planner: ProtocolPlanner, answers: _Answers) -> pd.DataFrame:
 
 
 def _card(planner: ProtocolPlanner, answers: _Answers) -> Card:
-    name = f"Best protocol in {duration(_usual_seconds(planner))}"
+    seconds = _usual_seconds(planner)
+    name = f"Best protocol in {duration(seconds)}"
     tested = np.flatnonzero(~np.isnan(answers.chances[:, 0]))
     fixed, adaptive = answers.routes.fixed, answers.routes.adaptive
-    figures = {
+    of_protocol = {
         "auc": figure(f"{name}: AUC", hand_till_auc, tested, answers.stage[tested], answers.chances[tested]),
         "accuracy": figure(f"{name}: right stage", accuracy, fixed.people, fixed.stage, fixed.predicted),
+    }
+    of_route = {
         "adaptive_accuracy": figure(
             "Adaptive route: right stage", accuracy, adaptive.people, adaptive.stage, adaptive.predicted
         ),
@@ -143,6 +147,9 @@ def _card(planner: ProtocolPlanner, answers: _Answers) -> Card:
             "Adaptive route: mean minutes", np.mean, adaptive.people, adaptive.seconds / 60
         ),
     }
+    figures = measured_against(f"stage_in_{seconds / 60:.0f}min", of_protocol) | measured_against(
+        "stage", of_route
+    )
     people = len(answers.stage)
     measures = np.array(planner.reference.features.keys)[planner.reference.scored].tolist()
     remarks = [f"The cohort is small: {people} people."] if people < SMALL_COHORT else []
@@ -163,6 +170,7 @@ def _baseline(
 
 def _rivals_table(rivals: Sequence[_Rival]) -> Table:
     return Table.of(
+        "rivals",
         "Beside a plain baseline",
         pd.DataFrame(rivals, columns=["Model", "Minutes", "Visits", "AUC"]),
         "The same folds of people for both. Each is judged on the visits that have a test of its own.",
@@ -177,6 +185,7 @@ def _accuracy_against_time(planner: ProtocolPlanner) -> Table:
     }
     rows = [(kind, p.label, p.seconds / 60, p.auc) for kind, points in kinds.items() for p in points]
     return Table.of(
+        "accuracy_against_time",
         "Accuracy against time",
         pd.DataFrame(rows, columns=["Kind", "Tests", "Minutes", "AUC"]),
         "Hand-Till AUC of a logistic model. The choice of tests is redone in each fold.",

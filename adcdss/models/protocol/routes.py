@@ -81,6 +81,7 @@ def external_routes(
 def routes_table(routes: Sequence[Route]) -> Table:
     rows = [(r.name, r.mean_seconds / 60, r.longest_seconds / 60, r.accuracy, r.auc) for r in routes]
     return Table.of(
+        "routes",
         "Adaptive testing beside the fixed protocol and the full battery",
         pd.DataFrame(rows, columns=["Route", "Mean minutes", "Longest, minutes", "Accuracy", "AUC"]),
         "Every route is read by the model that gives a patient's stage. Accuracy is the share of people "

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.modelling.card import Card, Figure, Table
+from adcdss.domain.modelling.card import (
+    CALIBRATION,
+    DECISION_CURVE,
+    CalibrationRow,
+    Card,
+    DecisionRow,
+    Figure,
+    Table,
+    measured_against,
+)
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.risk import SURVIVAL, within
@@ -65,15 +74,20 @@ def _card(
     people = len(np.unique(outcomes.person))
     remarks = [f"The cohort is small ({people} people followed up)."] if people < SMALL_COHORT else []
     remarks += [f"No risk is given {within(horizon)}: {why}." for horizon, why in left_out.items()]
-    figures = {}
+    figures: dict[str, Figure] = {}
     for horizon, risk in by_horizon.items():
         auc, ratio = auc_figure(risk, outcomes, horizon), calibration_figure(risk, outcomes, horizon)
-        figures[f"auc_{horizon}y"] = auc
-        figures[f"brier_{horizon}y"] = brier_figure(risk, outcomes, horizon)
-        figures[f"expected_over_observed_{horizon}y"] = ratio
+        at_horizon = {
+            f"auc_{horizon}y": auc,
+            f"brier_{horizon}y": brier_figure(risk, outcomes, horizon),
+            f"expected_over_observed_{horizon}y": ratio,
+        }
+        figures |= measured_against(f"dementia_{horizon}y", at_horizon)
         remarks += _warnings(auc, ratio, outcomes, horizon, is_longest=horizon == max(by_horizon))
     tables = [*tables, _calibration(by_horizon, outcomes), _decision_curve(by_horizon, outcomes)]
-    return Card(people, len(risks), figures, measures, tables, [*remarks, SURVIVAL])
+    # Short follow-up leaves the longest horizon unmeasured, and a shorter one's AUC then stands in.
+    stand_ins = [f"auc_{horizon}y" for horizon in list(by_horizon)[1:]]
+    return Card(people, len(risks), figures, measures, tables, [*remarks, SURVIVAL], stand_ins)
 
 
 def _warnings(
@@ -96,9 +110,11 @@ def _calibration(by_horizon: dict[int, np.ndarray], outcomes: Outcomes) -> Table
         for number, fifth in enumerate(np.array_split(np.argsort(risk, kind="stable"), _FIFTHS), 1):
             if len(fifth):
                 observed = observed_risk(outcomes.time[fifth], outcomes.event[fifth], horizon)
-                rows.append((horizon, number, len(fifth), risk[fifth].mean(), observed))
+                rows.append(CalibrationRow(horizon, number, len(fifth), risk[fifth].mean(), observed))
     frame = pd.DataFrame(rows, columns=["Years", "Fifth of risk", "Visits", "Expected", "Observed"])
-    return Table.of("Calibration", frame, "Observed risk is by Kaplan-Meier. It should match the expected.")
+    return Table.of(
+        CALIBRATION, "Calibration", frame, "Observed risk is by Kaplan-Meier. It should match the expected."
+    )
 
 
 def _decision_curve(by_horizon: dict[int, np.ndarray], outcomes: Outcomes) -> Table:
@@ -109,7 +125,7 @@ def _decision_curve(by_horizon: dict[int, np.ndarray], outcomes: Outcomes) -> Ta
             flagged = risk >= threshold
             benefit = net_benefit(flagged, outcomes, horizon, threshold)
             benefit_of_all = net_benefit(everyone, outcomes, horizon, threshold)
-            rows.append((horizon, threshold, flagged.mean(), benefit, benefit_of_all))
+            rows.append(DecisionRow(horizon, threshold, flagged.mean(), benefit, benefit_of_all))
     columns = ["Years", "Threshold", "Share flagged", "Net benefit", "Flagging everyone"]
     note = "Flagging at a threshold helps where its net benefit exceeds both 0 and that of flagging everyone."
-    return Table.of("Decision curve", pd.DataFrame(rows, columns=columns), note)
+    return Table.of(DECISION_CURVE, "Decision curve", pd.DataFrame(rows, columns=columns), note)

@@ -41,7 +41,7 @@ def rivals_table(reference: AtRiskVisits, ours: np.ndarray, seed: int, progress:
     if answered < len(ours):
         note += f" The baseline is judged on the {answered:,} of {len(ours):,} visits that have its test."
     title = f"Dementia {within(horizon)}, beside other models"
-    return Table.of(title, pd.DataFrame(rows, columns=columns), note)
+    return Table.of("rivals", title, pd.DataFrame(rows, columns=columns), note)
 
 
 def baseline_risks(reference: AtRiskVisits, seed: int) -> tuple[str, np.ndarray]:

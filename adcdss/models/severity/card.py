@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from adcdss.domain.measures.stages import BANDS, Scale
-from adcdss.domain.modelling.card import Card, Figure, Table
+from adcdss.domain.modelling.card import Card, Figure, Table, measured_against
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation.bootstrap import figure
 from adcdss.models.evaluation.folds import fold_of, out_of_fold
@@ -56,6 +56,7 @@ def _card(reference: RatedVisits, rivals: Rivals, rated: Cohort, estimates: pd.D
         "coverage": figure("Coverage of the 90% interval", share, ours["person"], _covered(ours)),
         "right_band": figure("Estimate in the rated band", accuracy, ours["person"], *bands),
     }
+    figures = measured_against(scale.key, figures)
     names = {subset: _named(reference, tests) for subset, tests in rivals.subsets.items()}
     tables = [_rivals_table(answers, rivals, names), _coverage_table(answers, names, scale)]
     remarks = _remarks(ours, scale, rated.people)
@@ -88,6 +89,7 @@ def _rivals_table(answers: Answers, rivals: Rivals, subset_names: dict[str, str]
         for rival, name in names.items()
     ]
     return Table.of(
+        "rivals",
         "Beside the paper's model and a baseline",
         pd.DataFrame(rows, columns=["Model", "Visits", "R²", "RMSE"]),
         "A model on named tests is tried on the visits that have them all.",
@@ -105,6 +107,7 @@ def _coverage_table(answers: Answers, subset_names: dict[str, str], scale: Scale
     counts = np.bincount(scale.band(answers[OURS]["rating"]), minlength=len(BANDS))
     in_each = ", ".join(f"{band.lower()} {count}" for band, count in zip(BANDS, counts, strict=True))
     return Table.of(
+        "coverage",
         "Coverage of the 90% interval, by tests and rated stage",
         pd.DataFrame(rows, columns=["Tests", "Visits", "Mean width", "Overall", *BANDS]),
         f"Visits in each stage: {in_each}.",

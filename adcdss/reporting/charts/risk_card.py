@@ -1,23 +1,28 @@
-"""The risk card's "Calibration" and "Decision curve" tables as pictures, for the longest horizon."""
+"""The risk card's calibration and decision curve as pictures, for the longest horizon."""
 
 from functools import cache
+from typing import TypeVar
 
 import altair as alt
 
-from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.card import CalibrationRow, DecisionRow, Table
 from adcdss.domain.results.risk import within
-from adcdss.reporting.charts.chart import IMPAIRED, NEUTRAL, Chart, Rows, Spec, foreground, spec_of
+from adcdss.reporting.charts.chart import IMPAIRED, NEUTRAL, Chart, Spec, foreground, spec_of
+
+Row = TypeVar("Row", CalibrationRow, DecisionRow)
 
 _ROWS = alt.NamedData("rows")
-_POLICIES = {"Net benefit": "Flag by this risk", "Flagging everyone": "Flag everyone"}
+_BY_RISK, _EVERYONE = "Flag by this risk", "Flag everyone"
 
 
 def calibration_plot(table: Table, dark: bool) -> Chart:
-    horizon, rows = _longest(table)
-    rows = [row for row in rows if row["Observed"] is not None]
-    top = max([0.1, *(max(row["Expected"], row["Observed"]) for row in rows)])
-    ideal = [{"Expected": end, "Observed": end} for end in (0, top)]
-    words = "; ".join(f"{row['Expected']:.0%} against {row['Observed']:.0%}" for row in rows)
+    horizon, fifths = _at_longest_horizon(CalibrationRow, table)
+    rows = [
+        {"expected": row.expected, "observed": row.observed} for row in fifths if row.observed is not None
+    ]
+    top = max([0.1, *(max(row.values()) for row in rows)])
+    ideal = [{"expected": end, "observed": end} for end in (0, top)]
+    words = "; ".join(f"{row['expected']:.0%} against {row['observed']:.0%}" for row in rows)
     words = f"Expected against observed dementia {within(horizon)}, by fifth of risk: {words}."
     return Chart(_calibration_spec(horizon, dark), {"rows": rows, "ideal": ideal}, words)
 
@@ -25,8 +30,8 @@ def calibration_plot(table: Table, dark: bool) -> Chart:
 @cache
 def _calibration_spec(horizon: int, dark: bool) -> Spec:
     percent = alt.Axis(format="%", tickCount=5)
-    x = alt.X("Expected:Q", axis=percent, title=f"Expected {within(horizon)}")
-    y = alt.Y("Observed:Q", axis=percent, title="Observed")
+    x = alt.X("expected:Q", axis=percent, title=f"Expected {within(horizon)}")
+    y = alt.Y("observed:Q", axis=percent, title="Observed")
     ideal = alt.Chart(alt.NamedData("ideal")).mark_line(
         color=foreground(dark), strokeDash=[5, 4], opacity=0.5
     )
@@ -35,12 +40,13 @@ def _calibration_spec(horizon: int, dark: bool) -> Spec:
 
 
 def decision_curve(table: Table, dark: bool) -> Chart:
-    horizon, rows = _longest(table)
+    horizon, rows = _at_longest_horizon(DecisionRow, table)
+    benefits = [(_BY_RISK, row.threshold, row.net_benefit) for row in rows]
+    benefits += [(_EVERYONE, row.threshold, row.net_benefit_of_all) for row in rows]
     points = [
-        {"threshold": row["Threshold"], "benefit": row[column], "policy": policy}
-        for column, policy in _POLICIES.items()
-        for row in rows
-        if row[column] is not None
+        {"threshold": threshold, "benefit": benefit, "policy": policy}
+        for policy, threshold, benefit in benefits
+        if benefit is not None
     ]
     words = "; ".join(f"{p['policy']} at {p['threshold']:.0%}, {p['benefit']:.3f}" for p in points)
     return Chart(_decision_spec(horizon, dark), {"rows": points}, f"Net benefit {within(horizon)}. {words}.")
@@ -48,7 +54,7 @@ def decision_curve(table: Table, dark: bool) -> Chart:
 
 @cache
 def _decision_spec(horizon: int, dark: bool) -> Spec:
-    policies = list(_POLICIES.values())
+    policies = [_BY_RISK, _EVERYONE]
     legend = alt.Legend(title=None, orient="top-right", labelColor=foreground(dark))
     lines = alt.Chart(_ROWS).mark_line(clip=True)
     lines = lines.encode(
@@ -64,7 +70,8 @@ def _decision_spec(horizon: int, dark: bool) -> Spec:
     return spec_of(lines.properties(height=260))
 
 
-def _longest(table: Table) -> tuple[int, Rows]:
-    rows: Rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
-    horizon = max(row["Years"] for row in rows)
-    return horizon, [row for row in rows if row["Years"] == horizon]
+def _at_longest_horizon(kind: type[Row], table: Table) -> tuple[int, list[Row]]:
+    """Return the table's longest horizon, and its rows for that horizon."""
+    rows = [kind._make(row) for row in table.rows]
+    horizon = max(row.horizon for row in rows)
+    return horizon, [row for row in rows if row.horizon == horizon]

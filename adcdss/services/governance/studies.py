@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from adcdss.domain.clinic.settings import AdoptedMeasures
 from adcdss.domain.errors import Conflict, InvalidInput
-from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.card import CHOSEN_MEASURES, Table
 from adcdss.domain.modelling.methods import METHODS, STUDIES
 from adcdss.domain.plain import from_plain
 from adcdss.services.core.operation import Context, Operation, read_operation, write_operation
@@ -12,9 +12,6 @@ from adcdss.services.core.stored_settings import load_setting, save_setting
 from adcdss.services.governance.unchecked.training_data import uploaded_cohort
 from adcdss.services.jobs.unchecked.queue import queue
 from db.learning import Job, StoredCohort
-
-#: The title of the table in whose first column a study lists the keys that it chose.
-CHOSEN_MEASURES = "Chosen measures"
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class StudyView:
     @property
     def chosen_measures(self) -> tuple[str, ...]:
         """Empty where the study chooses none."""
-        chosen = (table for table in self.tables if table.title == CHOSEN_MEASURES)
+        chosen = (table for table in self.tables if table.key == CHOSEN_MEASURES)
         return tuple(str(row[0]) for table in chosen for row in table.rows)
 
 

@@ -7,7 +7,7 @@ from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.models.dsi.model import DsiModel
 from adcdss.models.dsi.performance import performance
-from adcdss.models.evaluation.model_card import GROUPS, external_card, held_out_card
+from adcdss.models.evaluation.model_card import external_card, held_out_card
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import present_stage, progression_outcomes
 from adcdss.models.registry import model_class
@@ -23,7 +23,7 @@ def card_of(method):
 
 def everyone(card):
     """The figures of the first row of the first table of groups."""
-    table = next(table for table in card.tables if table.title.startswith(GROUPS))
+    table = next(table for table in card.tables if table.key.startswith("groups_"))
     assert table.rows[0][0] == "Everyone"
     return [float(cell.split()[0]) for cell in table.rows[0][3:]]
 
@@ -40,6 +40,15 @@ def everyone(card):
 def test_the_groups_are_judged_on_the_scores_behind_the_cards_own_figures(method, keys):
     card = card_of(method)
     assert everyone(card)[: len(keys)] == [round(card.figures[key].value, 3) for key in keys]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_figure_has_a_target_and_every_table_a_key_of_its_own(method):
+    card = card_of(method)
+    keys = [table.key for table in card.tables]
+    assert all(figure.target for figure in card.figures.values())
+    assert all(keys) and len(set(keys)) == len(keys)
+    assert set(card.stand_ins) < set(card.figures)
 
 
 def test_the_boundarys_groups_pool_the_folds_that_its_headline_averages():

@@ -30,8 +30,8 @@ RESULT = RiskResult(
         RiskAtVisit(years=1, date="2025-01-05", risks=RISKS, intervals=INTERVALS),
     ),
 )
-CALIBRATION = Table("", ["Years", "Expected", "Observed"], [[5, 0.1, 0.12], [5, 0.5, None], [3, 0.05, 0.04]])
-DECISIONS = Table("", ["Years", "Threshold", "Net benefit", "Flagging everyone"], [[5, 0.1, 0.08, 0.05]])
+CALIBRATION = Table("", [], [[5, 1, 40, 0.1, 0.12], [5, 2, 40, 0.5, None], [3, 1, 40, 0.05, 0.04]])
+DECISIONS = Table("", [], [[5, 0.1, 0.6, 0.08, 0.05]])
 CHARTS = [(draw, RESULT) for draw in (people_grid, risk_by_horizon, driver_bars, risk_course)]
 
 
@@ -43,6 +43,11 @@ def test_each_chart_is_valid_and_follows_the_theme(draw, shown):
     (alt.LayerChart if "layer" in chart.spec else alt.Chart).validate(chart.spec)
     json.dumps(chart.vega_lite(), allow_nan=False)
     assert chart.alt and chart.spec != draw(shown, dark=True).spec
+
+
+def test_a_cards_charts_read_the_longest_horizon_whatever_the_headings():
+    assert calibration_plot(CALIBRATION, False).alt.endswith("5 years, by fifth of risk: 10% against 12%.")
+    assert "this risk at 10%, 0.080; Flag everyone at 10%, 0.050" in decision_curve(DECISIONS, False).alt
 
 
 def test_the_grid_has_as_many_solid_people_as_the_words_say():

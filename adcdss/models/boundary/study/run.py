@@ -67,7 +67,7 @@ def run_study(cohort: Cohort, seed: int, progress: Progress = silent) -> list[Ta
     if any(len(design.cohort.visits) == MOST_VISITS for design in designs):
         note += f" Blocks with {MOST_VISITS} visits are a sample, spread over the classes."
     widest = max(designs, key=lambda design: len(design.keys))
-    table = Table.of("Detectors by modality", pd.DataFrame(rows, columns=columns), note)
+    table = Table.of("detectors", "Detectors by modality", pd.DataFrame(rows, columns=columns), note)
     return [table, _rankings(widest), _distances(designs[0], seed)]
 
 
@@ -135,7 +135,9 @@ def _rankings(design: _Design) -> Table:
     note = f"On all visits of the block “{design.name}”. Each fold of the other tables ranks for itself."
     if reference.healthy.all():
         rows, note = [], "Everyone is healthy, so there is nothing to rank the measures against."
-    return Table.of("Measures by rank", pd.DataFrame(rows, columns=["Rank", "Measure", *FILTERS]), note)
+    return Table.of(
+        "rankings", "Measures by rank", pd.DataFrame(rows, columns=["Rank", "Measure", *FILTERS]), note
+    )
 
 
 def _distances(design: _Design, seed: int) -> Table:
@@ -155,4 +157,6 @@ def _distances(design: _Design, seed: int) -> Table:
     note = (
         f"{design.name}, in min-max units, for up to {_MEASURED} held-out visits of each class in each fold."
     )
-    return Table.of("Distance to the MoG boundary by class", pd.DataFrame(rows, columns=columns), note)
+    return Table.of(
+        "distances", "Distance to the MoG boundary by class", pd.DataFrame(rows, columns=columns), note
+    )

@@ -23,6 +23,7 @@ def characteristics(reference: ContrastCohort, groups: Groups) -> Table:
         rows.append([measure.label, sum(map(len, sides)), *summaries, _p_value(measure, sides)])
     names = [f"{name}, n = {(label == side).sum()}" for side, name in enumerate(groups.contrast.side_names)]
     return Table.of(
+        f"characteristics_{groups.contrast.key}",
         f"{groups.contrast.name}: the two groups",
         pd.DataFrame(rows, columns=["Measure", "People", *names, "p"]),
         "At each person's first visit with a known outcome. Mean ± standard deviation with Student's t-test, "

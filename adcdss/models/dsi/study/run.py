@@ -47,7 +47,8 @@ def run_study(cohort: Cohort, seed: int, progress: Progress = silent, repeats: i
     tables = []
     for groups in reference.contrasts:
         tables.append(characteristics(reference, groups))
-        tables.append(_table(f"{groups.contrast.name}: cross-validation", lines[groups], _mean_and_sd, note))
+        key, title = f"cross_validation_{groups.contrast.key}", f"{groups.contrast.name}: cross-validation"
+        tables.append(_table(key, title, lines[groups], _mean_and_sd, note))
         tables += _between_sites(cohort, reference, groups, seed)
     return tables
 
@@ -111,19 +112,22 @@ def _between_sites(cohort: Cohort, reference: ContrastCohort, groups: Groups, se
     here, elsewhere = (site == largest).to_numpy(), (site.notna() & (site != largest)).to_numpy()
     if min(*groups.among(here).sides, *groups.among(elsewhere).sides) < MIN_EACH_SIDE:
         return
-    for name, training in (
-        (f"trained at {largest}, tested at the other sites", here),
-        (f"trained at the other sites, tested at {largest}", elsewhere),
+    for direction, words, training in (
+        ("from_largest_site", f"trained at {largest}, tested at the other sites", here),
+        ("to_largest_site", f"trained at the other sites, tested at {largest}", elsewhere),
     ):
         lines = list(_lines(reference.split(training), groups.among(here | elsewhere), seed))
-        yield _table(f"{groups.contrast.name}: {name}", lines, pd.Series.mean, "Counts are visits.")
+        key, title = f"{direction}_{groups.contrast.key}", f"{groups.contrast.name}: {words}"
+        yield _table(key, title, lines, pd.Series.mean, "Counts are visits.")
 
 
-def _table(title: str, lines: list[Line], summary: Callable[[pd.Series], object], note: str) -> Table:
+def _table(
+    key: str, title: str, lines: list[Line], summary: Callable[[pd.Series], object], note: str
+) -> Table:
     figures = pd.DataFrame([[name, *found] for name, found in lines], columns=["Model", *_COUNTS, *METRICS])
     by_model = figures.groupby("Model", sort=False)
     counts = by_model[list(_COUNTS)].mean().round().astype(int)
-    return Table.of(title, counts.join(by_model[list(METRICS)].agg(summary)).reset_index(), note)
+    return Table.of(key, title, counts.join(by_model[list(METRICS)].agg(summary)).reset_index(), note)
 
 
 def _mean_and_sd(values: pd.Series) -> str:

@@ -62,13 +62,15 @@ def follow_up_tables(follow_up: FollowUp) -> list[Table]:
         f"{follow_up.people} people, of whom {follow_up.events} developed it."
     )
     return [
-        Table.of("Meta-classifier: the tree", nodes, who),
+        Table.of("tree", "Meta-classifier: the tree", nodes, who),
         Table.of(
+            "tree_levels",
             "Meta-classifier: each level",
             figures(follow_up.levels, "Level").drop(columns="Visits"),
             "Minutes are for the tree shown. For the rest, it is regrown without the people it is judged on.",
         ),
         Table.of(
+            "schedule",
             "Tests against number of visits",
             figures(follow_up.schedule, "Tests"),
             schedule_sentence(follow_up),

@@ -48,7 +48,7 @@ def cost_analysis(panels: Panels, seed: int, progress: Progress) -> Table:
         f"A forest predicts dementia within {panels.followed.horizon} years, and flags a risk above the "
         "cohort's rate. The order shown is the whole cohort's; the figures use each fold's own."
     )
-    return Table.of("Cost analysis: tests in order of importance", frame, note)
+    return Table.of("cost_analysis", "Cost analysis: tests in order of importance", frame, note)
 
 
 def _importances(panels: Panels, table: np.ndarray, training: np.ndarray, seed: int) -> np.ndarray:

@@ -43,10 +43,11 @@ class ItemStudy:
         yield self._frequencies(chosen)
         yield self._fold_sets(chosen, np.transpose(aucs))
         progress(0.7, "Cost-sensitive CFS")
-        yield self._sweep("Cost-sensitive CFS over λ", self.pool, nested=True)
+        yield self._sweep("cost_cfs", "Cost-sensitive CFS over λ", self.pool, nested=True)
         progress(0.8, "Cost-sensitive CFS on the shortlist")
         shortlist = chosen.sum(axis=(0, 1)) > 1
-        yield self._sweep("Cost-sensitive CFS on the items chosen more than once", shortlist, nested=False)
+        title = "Cost-sensitive CFS on the items chosen more than once"
+        yield self._sweep("cost_cfs_shortlist", title, shortlist, nested=False)
         progress(0.9, "Whole instruments")
         yield self._instruments()
 
@@ -83,6 +84,7 @@ class ItemStudy:
         labels = [measure.label for measure in self.menu.measures]
         frame = pd.DataFrame({"Item": labels, "Key": self.menu.keys, "Seconds": self.menu.seconds} | counts)
         return Table.of(
+            "item_counts",
             "How often each item is chosen",
             frame[frame["In all"] > 0].sort_values("In all", ascending=False, kind="stable"),
             f"Each selector ran on {FOLDS} folds of {len(self.reference.stage)} people's first rated visits. "
@@ -103,9 +105,9 @@ class ItemStudy:
         )
         columns = ["Selector", "Fold", "Items", "Seconds", "Forest AUC"]
         frame = pd.DataFrame([*rows, ("No selection", "all", *everything)], columns=columns)
-        return Table.of("AUC of each selected set", frame, how)
+        return Table.of("selected_sets", "AUC of each selected set", frame, how)
 
-    def _sweep(self, title: str, pool: np.ndarray, nested: bool) -> Table:
+    def _sweep(self, key: str, title: str, pool: np.ndarray, nested: bool) -> Table:
         """Return the set that cost-CFS picks from `pool` at each λ, and if `nested` its held-out AUC."""
         fits = [fit.association.among(pool) for fit in self.planner.fits]
         rows = []
@@ -123,7 +125,7 @@ class ItemStudy:
         note = "As in the paper, the forest is tested on people who helped to choose the items."
         if nested:
             note += " Held-out AUC is from a logistic model that is not."
-        return Table.of(title, pd.DataFrame(rows), note)
+        return Table.of(key, title, pd.DataFrame(rows), note)
 
     def _instruments(self) -> Table:
         menu = self.menu
@@ -132,6 +134,7 @@ class ItemStudy:
             for i in np.flatnonzero(np.isin(menu.keys, STANDARDS)).tolist()
         ]
         return Table.of(
+            "instruments",
             "Whole instruments",
             pd.DataFrame(rows, columns=["Instrument", "Seconds", "Forest AUC"]),
             "On the instrument's items where the cohort has them."

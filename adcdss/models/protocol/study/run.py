@@ -27,5 +27,5 @@ def run_study(cohort: Cohort, seed: int = 0, progress: Progress = silent) -> lis
         tables.append(cost_analysis(Panels(followed, Terms()), seed, watched))
         tables += follow_up_tables(plan_follow_up(followed, Terms()))
     if lacking:
-        tables.append(Table("Left out for this cohort", ["Why"], [[lacking]]))
+        tables.append(Table("Left out for this cohort", ["Why"], [[lacking]], key="left_out"))
     return tables

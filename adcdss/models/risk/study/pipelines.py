@@ -107,7 +107,9 @@ def pipeline_table(sample: LabelledSample, progress: Progress) -> Table:
         f"Means of {SPLITS} splits, best recall first. In each, a classifier is tuned for recall by five "
         f"folds of its training people, once for all preparations. Ensembles have {_GRID_TREES} trees."
     )
-    return Table.of("Every pipeline", pd.DataFrame(rows).sort_values("Recall", ascending=False), note)
+    return Table.of(
+        "pipelines", "Every pipeline", pd.DataFrame(rows).sort_values("Recall", ascending=False), note
+    )
 
 
 def _split_metrics(

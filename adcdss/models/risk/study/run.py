@@ -77,7 +77,10 @@ def _best_models(sample: LabelledSample, chances: np.ndarray, cohort: Cohort) ->
     if sample.sampled:
         note += f" The sample keeps {2 * MIN_EVENTS} people of each outcome, where the cohort has them."
     return Table.of(
-        f"The paper's two best models: dementia {within(sample.horizon)}", pd.DataFrame(rows), note
+        "best_models",
+        f"The paper's two best models: dementia {within(sample.horizon)}",
+        pd.DataFrame(rows),
+        note,
     )
 
 
@@ -92,14 +95,14 @@ def _roc(label: np.ndarray, chance: np.ndarray) -> Table:
         "Recall": [sensitivity(ill, at_cut) for at_cut in called],
         "False positive rate": [1 - specificity(ill, at_cut) for at_cut in called],
     }
-    return Table.of("ROC curve and confusion matrices of the first forest", pd.DataFrame(counts))
+    return Table.of("roc", "ROC curve and confusion matrices of the first forest", pd.DataFrame(counts))
 
 
 def _importance(sample: LabelledSample, forests: list[Pipeline]) -> Table:
     importance = np.mean([forest[-1].feature_importances_ for forest in forests], axis=0)
     frame = pd.DataFrame({"Feature": sample.names, "Importance": importance})
     note = "Mean decrease in impurity in the first forest, averaged over the splits."
-    return Table.of("Feature importance", frame.nlargest(_TOP_FEATURES, "Importance"), note)
+    return Table.of("importance", "Feature importance", frame.nlargest(_TOP_FEATURES, "Importance"), note)
 
 
 def _whole_histories(sample: LabelledSample) -> Table:
@@ -122,4 +125,6 @@ def _whole_histories(sample: LabelledSample) -> Table:
         f"A forest of {FEWER_TREES} on all of a person's visits, those after the diagnosis included, "
         "leaving out anyone whose diagnosis reverted. It recognises dementia and does not predict it."
     )
-    return Table.of("The paper's own design, which sees the future", pd.DataFrame([row]), note)
+    return Table.of(
+        "whole_histories", "The paper's own design, which sees the future", pd.DataFrame([row]), note
+    )

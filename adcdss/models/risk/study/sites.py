@@ -14,7 +14,7 @@ from adcdss.models.risk.study.paper import paper_forest, paper_metrics
 from adcdss.models.risk.study.sample import FEWER_TREES, MOST_LABELLED, LabelledSample
 from adcdss.models.risk.training_data import AtRiskVisits
 
-_TITLE = "Training on one site and testing on another"
+_KEY, _TITLE = "sites", "Training on one site and testing on another"
 _MOST_SITES = 4
 #: The paper keeps a sub-study with few cases, to show how badly it travels.
 _FEWEST = 6
@@ -28,7 +28,9 @@ def site_table(reference: AtRiskVisits, seed: int, progress: Progress) -> Table:
     samples = {name: LabelledSample(reference, visits[site == name], seed) for name in largest}
     samples = {name: sample for name, sample in samples.items() if _fewest(sample) >= _FEWEST}
     if len(samples) < 2:
-        return Table(_TITLE, [], [], f"This needs two sites, each with {_FEWEST} people of either outcome.")
+        return Table(
+            _TITLE, [], [], f"This needs two sites, each with {_FEWEST} people of either outcome.", _KEY
+        )
     rows = []
     for number, (name, sample) in enumerate(samples.items()):
         progress(number / len(samples), f"site {number + 1} of {len(samples)}")
@@ -39,7 +41,7 @@ def site_table(reference: AtRiskVisits, seed: int, progress: Progress) -> Table:
         f"visits. A site is tested on itself by folds. The forest has {FEWER_TREES} trees. This model is "
         f"left out where a site has fewer than {MIN_PEOPLE} people, or {MIN_EVENTS} of either outcome."
     )
-    return Table.of(_TITLE, pd.DataFrame(rows), note)
+    return Table.of(_KEY, _TITLE, pd.DataFrame(rows), note)
 
 
 def _fewest(sample: LabelledSample) -> int:

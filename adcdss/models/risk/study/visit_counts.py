@@ -15,7 +15,7 @@ from adcdss.models.risk.predictor import Predictor
 from adcdss.models.risk.study.paper import paper_metrics, summary_features
 from adcdss.models.risk.study.sample import LabelledSample
 
-_TITLE = "Accuracy against the number of visits"
+_KEY, _TITLE = "visit_counts", "Accuracy against the number of visits"
 _MOST_VISITS = 6
 
 
@@ -23,7 +23,7 @@ def visit_count_table(sample: LabelledSample, forests: list[Pipeline], predictor
     """Return the table. `forests` and `predictors` hold a fit for each fold, made without its people."""
     judged = _judged(sample)
     if judged is None:
-        return Table(_TITLE, [], [], "Too few people have a known outcome after a second visit.")
+        return Table(_TITLE, [], [], "Too few people have a known outcome after a second visit.", _KEY)
     last, index = judged
     windows = [("First", count, 1) for count in range(1, last + 1)]
     windows += [("Latest", count, last - count + 1) for count in range(1, last)]
@@ -46,7 +46,7 @@ def visit_count_table(sample: LabelledSample, forests: list[Pipeline], predictor
         "A run's first visits, as in the paper, mix the worth of more visits with that of later ones; its "
         "latest visits show what history adds."
     )
-    return Table.of(_TITLE, pd.DataFrame(rows), note)
+    return Table.of(_KEY, _TITLE, pd.DataFrame(rows), note)
 
 
 def _judged(sample: LabelledSample) -> tuple[int, np.ndarray] | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from adcdss.domain.measures.measure import MODALITIES
 from adcdss.domain.measures.stages import CLASSES
-from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.card import CHOSEN_MEASURES, Table
 from adcdss.models.evaluation.bootstrap import figure
 from adcdss.models.evaluation.metrics import (
     accuracy,
@@ -43,7 +43,7 @@ def size_profile(sample: Sample, selections: dict[Ensemble, Selection]) -> Table
         + "; ".join(f"{name} {count}" for name, count in zip(CLASSES, counts, strict=True))
         + f". Accuracy is on held-out people. Guessing the largest class scores {counts.max() / people:.3f}."
     )
-    return Table.of("Accuracy by number of measures", pd.DataFrame(profile), note)
+    return Table.of("subset_sizes", "Accuracy by number of measures", pd.DataFrame(profile), note)
 
 
 def chosen_measures(sample: Sample, selections: dict[Ensemble, Selection]) -> Table:
@@ -58,7 +58,7 @@ def chosen_measures(sample: Sample, selections: dict[Ensemble, Selection]) -> Ta
         "The random forest's most accurate subset, strongest first. A model trained on these alone ignores "
         "every other test, and its held-out figures on this cohort are a little optimistic."
     )
-    return Table.of("Chosen measures", pd.DataFrame(rows, columns=columns), note)
+    return Table.of(CHOSEN_MEASURES, "Chosen measures", pd.DataFrame(rows, columns=columns), note)
 
 
 def by_modality(sample: Sample, results: list[CombinationResults]) -> Iterator[Table]:
@@ -76,7 +76,9 @@ def _table(learner: Learner, results: list[CombinationResults], figures: list[di
         {"Modalities": result.name, "People": len(result.rows), "Measures": round(result.measures, 1)} | own
         for result, own in zip(results, figures, strict=True)
     ]
-    return Table.of(f"{learner.name}, by modality", pd.DataFrame(rows), _HOW_TO_READ)
+    return Table.of(
+        f"modalities_{learner.key}", f"{learner.name}, by modality", pd.DataFrame(rows), _HOW_TO_READ
+    )
 
 
 def _regression(sample: Sample, result: CombinationResults, learner: Learner) -> dict[str, object]:

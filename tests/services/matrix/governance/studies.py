@@ -1,4 +1,4 @@
-from adcdss.domain.modelling.card import Table
+from adcdss.domain.modelling.card import CHOSEN_MEASURES, Table
 from adcdss.domain.plain import to_plain
 from adcdss.services.governance import studies
 from db.learning import Job
@@ -7,7 +7,7 @@ from db.learning import Job
 def finished_study(clinic):
     """Its result is put in place, as a real study is slow."""
     job_id = studies.start_study(clinic.admin, 1, "severity")
-    chosen = Table(studies.CHOSEN_MEASURES, ["Key"], [["mmse"], ["faq"]])
+    chosen = Table("Chosen measures", ["Key"], [["mmse"], ["faq"]], key=CHOSEN_MEASURES)
     with clinic.store.write_transaction() as session:
         job = session.get_one(Job, job_id)
         job.status, job.result = "done", {"tables": [to_plain(chosen)]}
