@@ -9,7 +9,10 @@ from portal.widgets import notice
 
 
 def show_error(error: Exception) -> bool:
-    """A user's error shows its text; anything else shows only a reference."""
+    """Show a user's error as its text, and anything else as only a reference.
+
+    Returns True, which tells Streamlit that the error has been handled.
+    """
     if isinstance(error, UserError):
         notice("error", str(error))
     else:
@@ -19,7 +22,7 @@ def show_error(error: Exception) -> bool:
 
 @contextmanager
 def attempt() -> Iterator[None]:
-    """An error in the block is shown in place, and the rest of the page, with what was typed, still draws."""
+    """Show an error from the block in place, so that the rest of the page, with what was typed, draws."""
     try:
         yield
     except Exception as error:

@@ -41,18 +41,21 @@ def script(name: str) -> Path:
 
 
 def page(name: str) -> st.Page:
-    """One of this user's pages, for `st.page_link` and `st.switch_page`."""
+    """Return one of this user's pages, for `st.page_link` and `st.switch_page`."""
     return st.session_state["pages"][name]
 
 
 def navigate(user: Identity) -> st.Page:
-    """Draws the user's menu, and returns the page that they asked for."""
-    offered = {name: screen for name, screen in SCREENS.items() if user.may(screen.action)}
-    st.session_state["pages"] = {
-        name: st.Page(script(name), title=screen.title, icon=f":material/{screen.icon}:", default=not place)
-        for place, (name, screen) in enumerate(offered.items())
-    }
+    """Draw the user's menu, and return the page that they asked for."""
+    pages: dict[str, st.Page] = {}
     sections: dict[str, list[st.Page]] = {}
-    for name, screen in offered.items():
-        sections.setdefault(screen.section, []).append(page(name))
+    for name, screen in SCREENS.items():
+        if not user.may(screen.action):
+            continue
+        is_home = not pages
+        pages[name] = st.Page(
+            script(name), title=screen.title, icon=f":material/{screen.icon}:", default=is_home
+        )
+        sections.setdefault(screen.section, []).append(pages[name])
+    st.session_state["pages"] = pages
     return st.navigation(sections, expanded=True)

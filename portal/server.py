@@ -27,12 +27,12 @@ from portal.web import account, documents
 from portal.web.address import Address
 from portal.web.gate import SESSION_HEADER, Gate
 
-#: A wheel holds the settings inside the package; a checkout holds them where Streamlit users look.
+#: A wheel holds the config inside the package; a checkout holds it where Streamlit users look.
 _CONFIG = (Path(__file__).with_name("config.toml"), Path(__file__).parents[1] / ".streamlit" / "config.toml")
 
 
 def serve(store: Store, address: Address, ready: Callable[[], None], worker: bool = True) -> None:
-    """Until the process is told to stop. `ready` is called once the port is open."""
+    """Serve the portal until the process is told to stop. `ready` is called once the port is open."""
     stop = threading.Event()
     jobs = threading.Thread(target=run_jobs, args=(store, stop), daemon=True)
 
@@ -58,11 +58,12 @@ def serve(store: Store, address: Address, ready: Callable[[], None], worker: boo
         routes=[*account.ROUTES, *documents.ROUTES],
         middleware=[Middleware(Gate, store, address)],
         on_script_error=show_error,
-    ).run(config=streamlit_settings(address))
+    ).run(config=streamlit_config(address))
 
 
-def streamlit_settings(address: Address) -> dict[str, Any]:
-    stored = tomllib.loads(next(filter(Path.exists, _CONFIG)).read_text(encoding="utf-8"))
+def streamlit_config(address: Address) -> dict[str, Any]:
+    file = next(path for path in _CONFIG if path.exists())
+    stored = tomllib.loads(file.read_text(encoding="utf-8"))
     return dict(_dotted(stored)) | {
         "server.address": address.host,
         "server.port": address.port,
@@ -73,8 +74,12 @@ def streamlit_settings(address: Address) -> dict[str, Any]:
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value of nested TOML tables under its full name, such as `server.port`."""
     for name, value in table.items():
-        yield from _dotted(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def _warm_up(store: Store) -> None:

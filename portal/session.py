@@ -18,12 +18,12 @@ def use_store(store: Store) -> None:
 
 
 def context() -> Context:
-    """What every service takes first."""
+    """Return this tab's database and session, which every service takes first."""
     return Context(_store, str(st.user.get(USER_KEY)))
 
 
 def recognise_user() -> Identity:
-    """Looks the user up, once for each run of the script."""
+    """Look the user up, once for each run of the script. Raises Denied unless they are fully signed in."""
     user = identify(_store, context().token_hash)
     if user is None or user.pending:
         raise Denied("You are signed out. Sign in again.")
@@ -32,7 +32,7 @@ def recognise_user() -> Identity:
 
 
 def user() -> Identity:
-    """For choosing what to offer, with `may`. The services decide what is allowed."""
+    """Return the signed-in user, for choosing what to offer with `may`. Services decide what is allowed."""
     return st.session_state["user"]
 
 

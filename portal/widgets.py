@@ -25,7 +25,7 @@ _LIGATURE = re.compile(r"(?<=[-<>~])(?=[-=>])|(?<=:)(?=[/\w])|(?<=@)|(?<=www)(?=
 
 
 def plain(text: str) -> str:
-    """Users' text made safe inside a label, which is always Markdown. Elsewhere prefer `say`."""
+    """Escape users' text for a label, which is always Markdown. Elsewhere prefer `say`."""
     return _PUNCTUATION.sub(r"\\\g<0>", _LIGATURE.sub("\u2060", text))
 
 
@@ -38,7 +38,7 @@ def tag(text: str, tone: Tone = "neutral") -> str:
 
 
 def line(*parts: str) -> str:
-    """Spans and tags side by side, for `st.html`."""
+    """Return the HTML of spans and tags side by side, for `st.html`."""
     return f'<div class="line">{"".join(parts)}</div>'
 
 
@@ -52,14 +52,14 @@ def notice(tone: Tone, text: str) -> None:
 
 
 def facts(pairs: Mapping[str, str] | Iterable[tuple[str, str]]) -> None:
-    """Labels and values in two columns. An empty value is left out."""
+    """Draw labels and values in two columns. An empty value is left out."""
     given = pairs.items() if isinstance(pairs, Mapping) else pairs
     rows = "".join(f"<dt>{span(label)}</dt><dd>{span(value)}</dd>" for label, value in given if value)
     st.html(f'<dl class="facts">{rows}</dl>')
 
 
 def date_field(label: str, value: date | None = None, **options: Any) -> str:
-    """The text as typed, for `date_of`.
+    """Draw a text field for a date, and return the text as typed, for `date_of`.
 
     `st.date_input` turns 31/02 into 28/02, and answers a half-typed date with the one that it held before.
     """
@@ -68,14 +68,14 @@ def date_field(label: str, value: date | None = None, **options: Any) -> str:
 
 
 def list_row(key: object, html: str) -> DeltaGenerator:
-    """One ruled row of a list. Its controls go in the container that is returned."""
+    """Draw one ruled row of a list, and return the container for its controls."""
     row = st.container(horizontal=True, wrap=False, vertical_alignment="center", key=f"row-{key}")
     row.html(html)
     return row
 
 
 def nothing_yet(what_next: str, page: st.Page | None = None) -> NoReturn:
-    """An empty screen says what to do next, and ends the page."""
+    """Say on an empty screen what to do next, and end the page."""
     notice("info", what_next)
     if page:
         st.page_link(page, label=f"Go to {page.title}", icon=":material/arrow_forward:")
@@ -83,7 +83,7 @@ def nothing_yet(what_next: str, page: st.Page | None = None) -> NoReturn:
 
 
 def done(message: str, page: st.Page | None = None, **query: Any) -> NoReturn:
-    """After a change: draw this page afresh, or another, and confirm it there."""
+    """Draw this page afresh after a change, or go to another, and confirm the change there."""
     st.session_state["confirmation"] = message
     if page:
         st.switch_page(page, query_params=query)
@@ -96,7 +96,7 @@ def show_confirmation() -> None:
 
 
 def draw_tabs(views: Mapping[str, Callable[[], object]], key: str, first: str | None = None) -> None:
-    """Tabs of which only the open one is drawn."""
+    """Draw a tab for each label, and the content of only the open one."""
     tabs = st.tabs(list(views), default=first, key=key, on_change="rerun")
     for draw, tab in zip(views.values(), tabs, strict=True):
         if tab.open:
@@ -105,7 +105,7 @@ def draw_tabs(views: Mapping[str, Callable[[], object]], key: str, first: str | 
 
 
 def draw_chart(chart: Chart, **options: Any) -> Any:
-    """`options` go to `st.vega_lite_chart`."""
+    """Draw a chart, passing `options` on to `st.vega_lite_chart`."""
     options.setdefault("width", "stretch")
     # Streamlit would take each list of rows through pandas, at many times the cost.
     tables = {name: pa.table(pa.array(rows)) if rows else pa.table({}) for name, rows in chart.data.items()}

@@ -2,8 +2,12 @@
 
 from importlib.resources import files
 
-ICON, LOGO, STYLES, *_SCRIPTS = (
-    files(__name__).joinpath(name).read_text(encoding="utf-8")
-    for name in ("icon.svg", "logo.svg", "portal.css", "watch.js", "typing.js")
-)
-WATCH = "".join(_SCRIPTS)
+
+def _read(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")
+
+
+ICON = _read("icon.svg")
+LOGO = _read("logo.svg")
+STYLES = _read("portal.css")
+WATCH = _read("watch.js") + _read("typing.js")

@@ -36,6 +36,7 @@ def _read(paths: Sequence[Path], mapping: Path | None, dates: Any) -> "Cohort":
 
 
 def _reference(path: Path, mapping: Path | None, dates: str | None) -> "Cohort":
+    """Read a cohort to train or validate on, with a remark if it is synthetic."""
     cohort = _read([path], mapping, dates)
     if cohort.synthetic:
         remark(SYNTHETIC)
@@ -65,7 +66,8 @@ def read(files: Sequence[Path], mapping: Path | None, dates: str | None) -> None
 @_dates
 def score(file: Path, cohort: Path, mapping: Path | None, dates: str | None) -> None:
     """Train on a cohort, then print a CSV row for each visit in FILE."""
-    visits, reference = _read([file], mapping, dates).visits, _reference(cohort, mapping, dates)
+    visits = _read([file], mapping, dates).visits
+    reference = _reference(cohort, mapping, dates)
     from adcdss.cohorts.writer import to_csv
     from adcdss.models.scoring import score_visits
 
@@ -79,10 +81,11 @@ def score(file: Path, cohort: Path, mapping: Path | None, dates: str | None) -> 
 @_dates
 def evaluate(cohort: Path, external: Path | None, mapping: Path | None, dates: str | None) -> None:
     """Print the model card for COHORT as JSON."""
-    reference, other = _reference(cohort, mapping, dates), external and _reference(external, mapping, dates)
+    reference = _reference(cohort, mapping, dates)
+    other = _reference(external, mapping, dates) if external else None
     from adcdss.models.scoring import evaluate_cohort
 
-    _print_json(evaluate_cohort(reference, other or None, progress()))
+    _print_json(evaluate_cohort(reference, other, progress()))
 
 
 @click.command()
@@ -111,8 +114,12 @@ def study(name: str, cohort: Path, mapping: Path | None, dates: str | None) -> N
 
     for table in registry.study(name)(reference, 0, progress()):
         title = f"{table.title} (synthetic data)" if reference.synthetic else table.title
-        rows = table.frame().fillna(float("nan")).to_string(index=False, na_rep="-") if table.rows else ""
-        result("".join(f"{part}\n" for part in (f"## {title}", rows, table.note) if part) + "\n")
+        parts = [f"## {title}"]
+        if table.rows:
+            parts.append(table.frame().fillna(float("nan")).to_string(index=False, na_rep="-"))
+        if table.note:
+            parts.append(table.note)
+        result("\n".join(parts) + "\n\n")
 
 
 @click.command()

@@ -18,5 +18,5 @@ def data_dir_option(name: str = "adcdss") -> Any:
 
 
 def database_url() -> str | None:
-    """Set, it takes the place of the SQLite file."""
+    """Return the URL of the database that takes the place of the SQLite file, if one is set."""
     return os.environ.get("ADCDSS_DATABASE_URL") or None

@@ -19,7 +19,8 @@ _PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
 def demo(port: int, data_dir: Path) -> None:
     """Serve a ready clinic with synthetic patients and trained models."""
     start_logging()
-    address, report = Address(port=port), progress()
+    address = Address(port=port)
+    report = progress()
     address.check_usable()
     report(0, "Starting the demo")
     from adcdss.domain.clinic.permissions import ROLES

@@ -11,12 +11,12 @@ def remark(text: str) -> None:
 
 
 def result(text: str) -> None:
-    """UTF-8 with plain newlines, whatever the terminal or the platform."""
+    """Write to standard output, in UTF-8 with plain newlines, whatever the terminal or the platform."""
     click.echo(text.encode(), nl=False)
 
 
 def progress() -> Callable[[float, str], None]:
-    """A terminal gets one line that changes; a log gets a line for each tenth."""
+    """Make a progress reporter. A terminal gets one line that changes; a log gets a line for each tenth."""
     tenths = -1
 
     def report(fraction: float, step: str) -> None:

@@ -61,7 +61,8 @@ def worker(data_dir: Path) -> None:
     from adcdss.services.jobs.worker import run_jobs
 
     start_logging()
-    store, stop = open_store(data_dir, database_url(), create=False), threading.Event()
+    store = open_store(data_dir, database_url(), create=False)
+    stop = threading.Event()
     for asked_to_stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(asked_to_stop, lambda *_: stop.set())
     # In a thread of its own: a signal handler must not set an event that its own thread is waiting on.

@@ -19,25 +19,29 @@ from adcdss.services.core.sessions import identify
 from portal.assets import ICON
 from portal.web.gate import status_of
 
-#: What was typed. A field that was not sent is empty.
+#: Given a field's name, returns what was typed. A field that was not sent is empty.
 Field = Callable[[str], str]
 #: Given the caller, their fields and their network address, returns the new session's token.
 Submit = Callable[[Context, Field, str], str]
+#: Returns what the form's template shows, or refuses to show the form.
 Facts = Callable[[Context, Field], Mapping[str, Any]]
 
 _TEMPLATES = Environment(loader=PackageLoader("portal.web"), autoescape=True)
 
 
-def _form(path: str, submit: Submit, facts: Facts = lambda ctx, field: {}) -> Route:
-    """A page that shows its form, and on success sets the cookie and goes to the portal."""
-    template = _TEMPLATES.get_template(f"{path.rsplit('/')[-1]}.html")
+def _form(path: str, template_name: str, submit: Submit, facts: Facts = lambda ctx, field: {}) -> Route:
+    """Make a page that shows its form, and on success sets the cookie and goes to the portal."""
+    template = _TEMPLATES.get_template(template_name)
 
     def respond(request: Request, field: Field) -> Response:
-        ctx, refusal, shown = request.state.ctx, None, None
+        ctx = request.state.ctx
+        refusal = None
+        shown = None
         try:
             shown = facts(ctx, field)
             if request.method == "POST":
-                return _to_portal(request, submit(ctx, field, request.client.host if request.client else ""))
+                token = submit(ctx, field, request.client.host if request.client else "")
+                return _to_portal(request, token)
         except UserError as error:
             refusal = error
         page = {"clinic": clinic_of(ctx.store), "icon": ICON, "shortest": SHORTEST_PASSWORD, "field": field}
@@ -52,7 +56,8 @@ def _form(path: str, submit: Submit, facts: Facts = lambda ctx, field: {}) -> Ro
 
 
 def _to_portal(request: Request, token: str) -> Response:
-    address, response = request.state.address, RedirectResponse("/", 303)
+    address = request.state.address
+    response = RedirectResponse("/", 303)
     response.set_cookie(address.cookie, token, httponly=True, samesite="lax", secure=address.secure)
     return response
 
@@ -70,8 +75,10 @@ def _sign_in(ctx: Context, field: Field, address: str) -> str:
 
 
 def _set_up(ctx: Context, field: Field, address: str) -> str:
-    names = field("username"), field("name")
-    return first_admin.create_first_admin(ctx.store, field("token"), *names, _new_password(field))
+    password = _new_password(field)
+    return first_admin.create_first_admin(
+        ctx.store, field("token"), field("username"), field("name"), password
+    )
 
 
 def _setup_facts(ctx: Context, field: Field) -> Mapping[str, Any]:
@@ -105,17 +112,18 @@ def _enrol(ctx: Context, field: Field, address: str) -> str:
 
 def _sign_out(request: Request) -> Response:
     signin.sign_out(request.state.ctx)
-    address, response = request.state.address, RedirectResponse("/login", 303)
+    address = request.state.address
+    response = RedirectResponse("/login", 303)
     response.delete_cookie(address.cookie, httponly=True, secure=address.secure)
     return response
 
 
 ROUTES = [
-    _form("/login", _sign_in),
-    _form("/setup", _set_up, _setup_facts),
-    _form("/account/code", _confirm, _user_facts),
-    _form("/account/password", _change, _user_facts),
-    _form("/account/enrol", _enrol, _enrol_facts),
+    _form("/login", "login.html", _sign_in),
+    _form("/setup", "setup.html", _set_up, _setup_facts),
+    _form("/account/code", "code.html", _confirm, _user_facts),
+    _form("/account/password", "password.html", _change, _user_facts),
+    _form("/account/enrol", "enrol.html", _enrol, _enrol_facts),
     Route("/logout", _sign_out, methods=["POST"]),
     # An open tab asks this every few seconds, and leaves when its session is no longer the browser's.
     Route("/session", lambda request: Response(session_mark(request.state.ctx))),
@@ -123,4 +131,5 @@ ROUTES = [
 
 
 def session_mark(ctx: Context) -> str:
+    """Return enough of the session's digest for an open tab to tell it from another session."""
     return ctx.token_hash[:8]

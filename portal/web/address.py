@@ -47,11 +47,17 @@ class Address:
 
     @property
     def cookie(self) -> str:
-        """Browsers share cookies between a host's ports, so the demo and a real portal need two names."""
+        """The name of the session's cookie.
+
+        Browsers share cookies between a host's ports, so the demo and a real portal need two names.
+        """
         return "__Host-adcdss" if self.secure else f"adcdss-{self.port}"
 
     def answers_to(self, host_header: str) -> bool:
-        """A foreign name that resolves to this machine is refused. Under TLS the certificate does that."""
+        """Return whether to serve a request with this Host header.
+
+        A foreign name that resolves to this machine is refused. Under TLS the certificate does that.
+        """
         hostname = _hostname(f"//{host_header}")
         if self.proxy_url:
             return hostname == _hostname(self.proxy_url)

@@ -14,13 +14,18 @@ from portal.web.gate import status_of
 
 
 def _route(path: str, service: Callable[..., Download], choices: type | None = None) -> Route:
-    """`choices` is a dataclass of switches, each on only where the address has it as 1."""
+    """Make the route that downloads what `service` returns for the id in the path.
+
+    `choices` is a dataclass of switches for the service, each on only where the address has it as 1.
+    """
 
     def respond(request: Request) -> Response:
-        asked = request.query_params
-        chosen = [choices(*(asked.get(field.name) == "1" for field in fields(choices)))] if choices else []
+        arguments = [request.state.ctx, request.path_params["id"]]
+        if choices:
+            switches = {field.name: request.query_params.get(field.name) == "1" for field in fields(choices)}
+            arguments.append(choices(**switches))
         try:
-            file = service(request.state.ctx, request.path_params["id"], *chosen)
+            file = service(*arguments)
         except UserError as refusal:
             return Response(str(refusal), status_of(refusal), media_type="text/plain")
         headers = {"Content-Disposition": f'attachment; filename="{file.name}"'}

@@ -44,24 +44,33 @@ def status_of(error: UserError) -> int:
 
 
 class Gate:
-    """Routes behind it find the caller in `request.state.ctx`, and the address in `.address`."""
+    """Middleware that refuses a request, or passes it on with its caller.
+
+    Routes behind it find the caller in `request.state.ctx`, and the address in `request.state.address`.
+    """
 
     def __init__(self, app: ASGIApp, store: Store, address: Address) -> None:
-        self.app, self.store, self.address = app, store, address
+        self.app = app
+        self.store = store
+        self.address = address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
         request = HTTPConnection(scope)
         token_hash = digest(request.cookies.get(self.address.cookie, ""))
-        request.state.ctx, request.state.address = Context(self.store, token_hash), self.address
+        request.state.ctx = Context(self.store, token_hash)
+        request.state.address = self.address
         send = self._with_headers(scope, send)
         try:
-            refusal = self._foreign(request) or await self._unadmitted(request, token_hash)
+            refusal = self._foreign(request)
+            if refusal is None:
+                refusal = await self._unadmitted(request, token_hash)
             if refusal is None:
                 MutableHeaders(scope=scope)[SESSION_HEADER] = token_hash
-                watched = self._watched(receive, send, token_hash)
-                return await self.app(scope, watched if scope["type"] == "websocket" else receive, send)
+                if scope["type"] == "websocket":
+                    receive = self._watched(receive, send, token_hash)
+                return await self.app(scope, receive, send)
         except (ClientDisconnected, WebSocketDisconnect):
             return None  # the user left the page: no fault, and nobody to answer
         except UserError as error:
@@ -73,7 +82,9 @@ class Gate:
         return await refusal(scope, receive, send)
 
     def _foreign(self, request: HTTPConnection) -> Response | None:
-        host, path = request.headers.get("host", ""), request.scope["path"]
+        """Return the refusal of a request for another host, from another site or too large, or else None."""
+        host = request.headers.get("host", "")
+        path = request.scope["path"]
         own = f"{self.address.scheme}://{host}"
         if path != HEALTH and not self.address.answers_to(host):
             return PlainTextResponse("The portal does not answer to this host name.", 400)
@@ -85,6 +96,10 @@ class Gate:
         return None
 
     async def _unadmitted(self, request: HTTPConnection, token_hash: str) -> Response | None:
+        """Return the refusal of a caller who is not fully signed in, or else None.
+
+        Raises Denied, and audits it, where the path is not for the caller's role.
+        """
         path = request.scope["path"]
         if request.scope["type"] == "http" and (path in PUBLIC or _is_static(path)):
             return None
@@ -99,7 +114,10 @@ class Gate:
         return None
 
     def _watched(self, receive: Receive, send: Send, token_hash: str) -> Receive:
-        """Fragments and callbacks run without the main script, so each message is checked here."""
+        """Wrap a websocket's `receive` so that it closes at the first message after the session has ended.
+
+        Fragments and callbacks run without the main script, so each message is checked here.
+        """
 
         async def watched() -> Message:
             message = await receive()
@@ -129,9 +147,13 @@ class Gate:
 
 
 def _secured(name: bytes, value: bytes) -> tuple[bytes, bytes]:
-    """Behind a proxy, Streamlit does not know that its own cookie travels over TLS."""
-    lacking = name == b"set-cookie" and b"; Secure" not in value
-    return name, value + b"; Secure" if lacking else value
+    """Return the header, with `Secure` added if it sets a cookie that lacks it.
+
+    Behind a proxy, Streamlit does not know that its own cookie travels over TLS.
+    """
+    if name == b"set-cookie" and b"; Secure" not in value:
+        return name, value + b"; Secure"
+    return name, value
 
 
 def _is_static(path: str) -> bool:
@@ -139,13 +161,16 @@ def _is_static(path: str) -> bool:
 
 
 def _may_reach(user: Identity, path: str) -> bool:
-    """Streamlit ties a /media file to no user, so only admins' downloads, which name nobody, go that way."""
+    """Return whether the user's roles allow this path: Streamlit's uploads, media and metrics are limited."""
     if path.startswith(_UPLOADS):
         return user.may("cohort.upload") or user.may("patient.import")
-    return user.may("model.read") or not path.startswith(("/media", "/_stcore/metrics"))
+    # Streamlit ties a /media file to no user, so only admins' downloads, which name nobody, go that way.
+    if path.startswith(("/media", "/_stcore/metrics")):
+        return user.may("model.read")
+    return True
 
 
 def _is_activity(message: Message) -> bool:
-    """A page that refreshes itself must not keep its session alive."""
+    """Return whether the user caused this message: a page's own refreshing must not keep a session alive."""
     sent = BackMsg.FromString(message.get("bytes") or b"")
     return sent.HasField("rerun_script") and not sent.rerun_script.is_auto_rerun
