@@ -20,9 +20,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     visit = choose_visit(record)
 assessment = open_assessment(visit)
 if visit is not record.visits[-1]:
-    notice(
-        "warning", f"This is an earlier visit. The latest was on {day(record.visits[-1].current.visit_date)}."
-    )
+    latest_day = day(record.visits[-1].current.visit_date)
+    notice("warning", f"This is an earlier visit. The latest was on {latest_day}.")
 draw_synthetic_notice(assessment)
 offer_renewal(assessment)
 

@@ -9,24 +9,20 @@ from adcdss.services.admin import audit
 from portal.session import context
 from portal.widgets import date_field, done, nothing_yet, notice, say
 
-ROW = 35
-WIDTHS = {"No.": 55, "Time": 140, "User": 105, "Action": 125, "Outcome": 75, "Patient id": 75, "Detail": 420}
+ROW_HEIGHT = 35
+PATIENT = "Patient id"
+#: Each column's heading, and its width in pixels.
+WIDTHS = {"No.": 55, "Time": 140, "User": 105, "Action": 125, "Outcome": 75, PATIENT: 75, "Detail": 420}
 
 
 def tabulate(events: list[audit.AuditLine], time_format: str) -> pd.DataFrame:
-    rows = [
-        (
-            e.id,
-            e.at.astimezone().strftime(time_format),
-            e.username,
-            e.action,
-            e.outcome,
-            e.patient_id,
-            e.detail,
+    rows = []
+    for event in events:
+        time = event.at.astimezone().strftime(time_format)
+        rows.append(
+            (event.id, time, event.username, event.action, event.outcome, event.patient_id, event.detail)
         )
-        for e in events
-    ]
-    return pd.DataFrame(rows, columns=list(WIDTHS)).astype({"Patient id": "Int64"})
+    return pd.DataFrame(rows, columns=list(WIDTHS)).astype({PATIENT: "Int64"})
 
 
 ctx = context()
@@ -44,7 +40,8 @@ with st.grid(6, min_column_width=130, vertical_alignment="bottom"):
     number = st.text_input("Record number", help="Gives that patient's access report.", autocomplete="off")
     username = st.text_input("User name", autocomplete="off")
     action = st.selectbox("Action", audit.ACTION_GROUPS, None, placeholder="Any") or ""
-    since, until = date_field("From"), date_field("To")
+    since = date_field("From")
+    until = date_field("To")
     refused_only = st.checkbox("Refusals only")
 query = audit.AuditQuery(
     number=number,
@@ -57,6 +54,7 @@ query = audit.AuditQuery(
 
 if st.session_state.get("audit query") != query:
     st.session_state.update({"audit query": query, "audit pages": [None]})
+# For each page so far, the id of the row that it starts below. The last is the page on screen.
 starts = st.session_state["audit pages"]
 lines = audit.search_audit(ctx, query, starts[-1])
 if not lines and len(starts) > 1:  # the last page was exactly full
@@ -69,11 +67,11 @@ if not lines:
     nothing_yet("No event matches. Try fewer filters.")
 table = tabulate(lines, "%Y-%m-%d %H:%M:%S")
 st.dataframe(
-    table.drop(columns="Patient id") if query.number.strip() else table,
+    table.drop(columns=PATIENT) if query.number.strip() else table,
     hide_index=True,
     placeholder="",
-    height=min(len(lines) + 1, 14) * ROW + 2,
-    row_height=ROW,
+    height=min(len(lines) + 1, 14) * ROW_HEIGHT + 2,
+    row_height=ROW_HEIGHT,
     column_config={name: st.column_config.Column(width=width) for name, width in WIDTHS.items()},
     alt="Audit events, latest first",
 )

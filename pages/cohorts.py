@@ -18,7 +18,7 @@ from portal.widgets import facts, line, notice, say, span, tag
 def show_origin(cohort: CohortView) -> None:
     origin = cohort.provenance
     blanked = [Problem(**problem) for problem in origin.get("blanked", ())]
-    with st.expander("Where it came from" + " (bad cells were blanked)" * bool(blanked)):
+    with st.expander("Where it came from (bad cells were blanked)" if blanked else "Where it came from"):
         facts(
             {
                 "Saved": moment(cohort.at),
@@ -47,7 +47,8 @@ def show_stored(cohorts: dict[int, CohortView]) -> None:
     show_origin(cohort)
 
 
-cohorts, catalogue = {cohort.id: cohort for cohort in list_cohorts(context())}, read_catalogue(context())
+cohorts = {cohort.id: cohort for cohort in list_cohorts(context())}
+catalogue = read_catalogue(context())
 st.title("Cohorts", anchor=False)
 if not cohorts:
     notice("info", "There is no cohort yet. Add one, then train on it under Models.")

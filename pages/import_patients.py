@@ -34,6 +34,7 @@ from portal.upload.mapping import mapping_in_use, match_columns
 from portal.widgets import done, notice, say
 
 NAME = "patients"
+#: Matching starts from nothing: only cohorts have saved mappings.
 BASE = Mapping()
 PREVIEWED = 200
 COLUMNS = ["Number", "Name", "Born", "Record", "Visit", "Diagnosis", "Results"]
@@ -59,15 +60,18 @@ def show_last_import() -> None:
 
 
 def new_rows(view: ImportView, catalogue: Catalogue) -> pd.DataFrame:
-    rows = []
+    """Tabulate what the import would add: a row for each new visit, or for a new patient who has none."""
+    rows: list[list[str | None]] = []
     changed = [patient for patient in view.patients if patient.visits or not patient.patient_id]
     for patient in changed[:PREVIEWED]:
-        details, record = patient.details, "Existing" if patient.patient_id else "New"
+        details = patient.details
+        record = "Existing" if patient.patient_id else "New"
         who = [details.number, details.name, day(details.birth_date), record]
         for visit in patient.visits:
             results = ", ".join(f"{catalogue[key].label} {value:.10g}" for key, value in visit.values.items())
             rows.append([*who, day(visit.day), DIAGNOSES.get(visit.diagnosis or ""), results])
-        rows += [] if patient.visits else [[*who, None, None, None]]
+        if not patient.visits:
+            rows.append([*who, None, None, None])
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -108,11 +112,13 @@ if upload := choose_files(NAME, "The clinic's spreadsheet"):
     with st.columns(2)[0]:
         dates = choose_date_order(upload)
     found = kept(NAME, "survey", upload.token, partial(survey, upload.sources, catalogue, BASE, EXTRAS))
-    matching = not isinstance(found, InvalidInput) and match_columns(upload, found, BASE, catalogue, EXTRAS)
+    still_matching = False
+    if not isinstance(found, InvalidInput):
+        still_matching = match_columns(upload, found, BASE, catalogue, EXTRAS)
     mapping = mapping_in_use(upload, BASE)
     request = (context(), upload.sources, mapping, dates)
     view = kept(NAME, "preview", (upload.token, mapping, dates), partial(preview_import, *request))
     if isinstance(view, InvalidInput):
         show_problems(view.problems)
-    elif not matching:
+    elif not still_matching:
         offer(view, catalogue, partial(import_patients, *request))

@@ -45,12 +45,13 @@ def draw_steps(place: int) -> None:
 
 
 def draw_evidence(record: Record) -> DeltaGenerator:
-    """From the latest visit with results. Returns the place for the decision."""
+    """Draw the latest assessed visit that has results, and return the place for the decision."""
     tested = [visit for visit in record.visits if visit.current.values and visit.assessments]
     if not tested:
         notice("info", "This patient has no assessed visit yet.")
         return st.container()
-    visit, scores = tested[-1], score_series(record)
+    visit = tested[-1]
+    scores = score_series(record)
     assessment = read_assessment(context(), visit.assessments[-1].id)
     draw_synthetic_notice(assessment)
     draw_headline(assessment)
@@ -68,12 +69,10 @@ def draw_evidence(record: Record) -> DeltaGenerator:
             say(dsi.sentence)
             draw_tree(dsi)
     with left, st.card("Missing tests", height="content"):
-        missing = missing_tests(visit.current.values, assessment, record.catalogue)
-        say(
-            f"Not done on {day(visit.current.visit_date)}: {', '.join(missing)}."
-            if missing
-            else "None of note."
-        )
+        if missing := missing_tests(visit.current.values, assessment, record.catalogue):
+            say(f"Not done on {day(visit.current.visit_date)}: {', '.join(missing)}.")
+        else:
+            say("None of note.")
     return left
 
 
@@ -101,5 +100,6 @@ if not case.actions:
     st.stop()
 turn_to(case.patient.id)
 st.html(reasons_line(case))
-with draw_evidence(read_record(context(), case.patient.id)):
+below_evidence = draw_evidence(read_record(context(), case.patient.id))
+with below_evidence:
     draw_decision(case, [f"{event.who}: {event.note}" for event in history if event.action == "decide"])

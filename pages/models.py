@@ -18,27 +18,27 @@ from portal.session import context
 from portal.widgets import draw_tabs, line, nothing_yet, notice, say, span, tag
 
 
-def draw_steps(reached: int) -> None:
+def draw_steps(steps_done: int) -> None:
+    """Show a new admin the way to a live model, with the steps behind them ticked."""
     steps = ("1. Upload a cohort", "2. Train", "3. Read the figures and activate each method")
-    st.html(
-        line(
-            *(
-                tag(f"{step} ✓", "success")
-                if n < reached
-                else tag(step, "info" if n == reached else "neutral")
-                for n, step in enumerate(steps)
-            )
-        )
-    )
+    tags = []
+    for place, step in enumerate(steps):
+        if place < steps_done:
+            tags.append(tag(f"{step} ✓", "success"))
+        elif place == steps_done:
+            tags.append(tag(step, "info"))
+        else:
+            tags.append(tag(step))
+    st.html(line(*tags))
 
 
-def draw_standing() -> None:
-    tags = [
-        tag(f"{METHODS[method]}: version {state.live}", "success")
-        if state.live
-        else tag(f"{METHODS[method]}: not live")
-        for method, state in standing.items()
-    ]
+def draw_live_versions() -> None:
+    tags = []
+    for method, status in trained.items():
+        if status.live:
+            tags.append(tag(f"{METHODS[method]}: version {status.live}", "success"))
+        else:
+            tags.append(tag(f"{METHODS[method]}: not live"))
     st.html(line(span("In use", "strong"), *tags))
 
 
@@ -46,16 +46,14 @@ def draw_versions() -> None:
     draw_training(cohorts, confirmed)
     # A training's last words stay until an admin has acted on it.
     latest = next((job for job in jobs if job.kind == "train"), None)
-    if (
-        latest
-        and not latest.unfinished
-        and not any(state.activated_since(latest.at) for state in standing.values())
-    ):
-        draw_ending(latest)
+    if latest and not latest.unfinished:
+        acted_on = any(status.activated_since(latest.at) for status in trained.values())
+        if not acted_on:
+            draw_ending(latest)
     if jobs and jobs[0].kind == "compare" and jobs[0].status == "failed":
         draw_ending(jobs[0])
-    if standing:
-        draw_tabs({METHODS[method]: partial(draw_method, method) for method in standing}, "method")
+    if trained:
+        draw_tabs({METHODS[method]: partial(draw_method, method) for method in trained}, "method")
     else:
         say("Training makes a version of each method. None is used until you activate it.", "quiet")
 
@@ -69,12 +67,17 @@ def draw_jobs() -> None:
 st.title("Models", anchor=False)
 cohorts = {cohort.id: cohort.name for cohort in list_cohorts(context()) if cohort.uploaded}
 # Jobs first: one that ends in between is then still watched, and its versions are not missed.
-jobs, standing, confirmed = list_jobs(context()), read_live_status(context()), count_confirmed(context())
-if any(state.live for state in standing.values()):
-    draw_standing()
+jobs = list_jobs(context())
+trained = read_live_status(context())
+confirmed = count_confirmed(context())
+if any(status.live for status in trained.values()):
+    draw_live_versions()
+elif trained:
+    draw_steps(2)
+elif cohorts or confirmed.visits:
+    draw_steps(1)
 else:
-    draw_steps(2 if standing else int(bool(cohorts or confirmed.visits)))
-if not (cohorts or confirmed.visits or standing):
+    draw_steps(0)
     nothing_yet("There is nothing to train on yet. Upload a cohort first.", page("cohorts"))
 with st.container():
     draw_progress(jobs)

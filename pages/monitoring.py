@@ -16,7 +16,8 @@ from portal.widgets import draw_tabs, nothing_yet, notice, say
 VIEWS = {"Drift": draw_drift, "Outcomes": draw_outcomes, "Disagreement": draw_disagreement}
 
 st.title("Monitoring", anchor=False)
-jobs, view = list_jobs(context(), KIND), read_monitoring(context())
+jobs = list_jobs(context(), KIND)
+view = read_monitoring(context())
 if not view.any_live:
     nothing_yet("No model is live, so there is nothing to monitor. Train and activate one.", page("models"))
 

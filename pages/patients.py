@@ -13,9 +13,10 @@ def draw_search() -> None:
     hint = "Name, record number or birth date"
     query = st.text_input("Search", type="search", placeholder=hint, live="150ms", autocomplete="off")
     found = search_patients(context(), query)
-    if not found:
-        empty = "Nobody matches. Try fewer letters," if query else "There are no patients yet. Import them,"
-        notice("info", f"{empty} or register the patient.")
+    if query and not found:
+        notice("info", "Nobody matches. Try fewer letters, or register the patient.")
+    elif not found:
+        notice("info", "There are no patients yet. Import them, or register the patient.")
     elif not query:
         say("Latest registered", "quiet")
     elif len(found) == SHOWN:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -15,14 +16,16 @@ from portal.session import context
 from portal.widgets import draw_tabs, nothing_yet, notice, say
 
 st.title("Lean protocol", anchor=False)
-planning = read_planning(context()) or nothing_yet(NO_MODEL)
+planning = read_planning(context())
+if planning is None:
+    nothing_yet(NO_MODEL)
 if planning.basis.synthetic:
     notice("neutral", SYNTHETIC)
 request = ask_request(planning)
 
 
 def draw_own_set(planning: Planning) -> None:
-    if own := ask_tests("Your tests", {test.key: test.label for test in planning.tests}, planning):
+    if own := ask_tests("own", "Your tests", {test.key: test.label for test in planning.tests}, planning):
         draw_proposal(replace(request, own=own))
     else:
         notice(
@@ -32,13 +35,13 @@ def draw_own_set(planning: Planning) -> None:
 
 views: dict[str, Callable[[], None]] = {}
 if planning.tests:
-    views["Best protocol"] = lambda: draw_proposal(request)
-    views["Your own set"] = lambda: draw_own_set(planning)
-    views["Adaptive testing"] = lambda: draw_routes(request)
+    views["Best protocol"] = partial(draw_proposal, request)
+    views["Your own set"] = partial(draw_own_set, planning)
+    views["Adaptive testing"] = partial(draw_routes, request)
 else:
     notice("info", "The reference cohort has outcomes but no stages, so it gives a follow-up schedule only.")
-views["Follow-up"] = lambda: draw_follow_up(request.terms)
-views["Times and prices"] = lambda: draw_costs(planning)
+views["Follow-up"] = partial(draw_follow_up, request.terms)
+views["Times and prices"] = partial(draw_costs, planning)
 views["Saved"] = draw_saved
 draw_tabs(views, "protocol-tab")
 say(f"Reference group: {planning.basis.group}. Model version {planning.basis.version_id}.", "quiet")

@@ -16,6 +16,8 @@ from portal.session import context, user
 from portal.widgets import done, draw_tabs
 from portal.worklist.case import reasons_line
 
+TIMELINE, NEW_VISIT = "Timeline", "New visit"
+
 record = open_record("Record")
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Record", anchor=False)
@@ -31,15 +33,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
 if record.case:
     st.html(reasons_line(record.case))
 
-views = {
-    "Timeline": draw_timeline,
-    "New visit": draw_new_visit,
-    "Visits": draw_visits,
-    "Details": draw_details,
-}
-if not user().may("visit.record"):
-    del views["New visit"]
-first = "New visit" if "New visit" in views and not record.all_visits else "Timeline"
-draw_tabs(
-    {name: partial(draw, record) for name, draw in views.items()}, f"record-tab-{record.patient.id}", first
-)
+may_record = user().may("visit.record")
+views = {TIMELINE: partial(draw_timeline, record)}
+if may_record:
+    views[NEW_VISIT] = partial(draw_new_visit, record)
+views["Visits"] = partial(draw_visits, record)
+views["Details"] = partial(draw_details, record)
+first = NEW_VISIT if may_record and not record.all_visits else TIMELINE
+draw_tabs(views, f"record-tab-{record.patient.id}", first)

@@ -37,12 +37,11 @@ def draw_thresholds(was: Thresholds) -> None:
     if not rates.patients:
         notice("info", "Once patients have been assessed, this shows how many would be flagged.")
         return
-    names = {"any": "Any of these", **{kind: KINDS[kind] for kind in ("severity", "risk", "dsi", "decline")}}
-    rows = [(name, rates.present.get(kind, 0), rates.proposed.get(kind, 0)) for kind, name in names.items()]
-    say(
-        f"These would flag {rows[0][2]:.0f} patients per hundred; the present ones flag {rows[0][1]:.0f}.",
-        "lead",
-    )
+    now, then = rates.present.get("any", 0), rates.proposed.get("any", 0)
+    say(f"These would flag {then:.0f} patients per hundred; the present ones flag {now:.0f}.", "lead")
+    rows = [("Any of these", now, then)]
+    for kind in ("severity", "risk", "dsi", "decline"):
+        rows.append((KINDS[kind], rates.present.get(kind, 0), rates.proposed.get(kind, 0)))
     table = pd.DataFrame(rows, columns=["Reason", "Present, per 100", "Proposed, per 100"]).round(1)
     st.dataframe(table, hide_index=True, width=560, alt="Patients flagged per hundred")
     say(f"From the latest visits of {rates.patients:,} assessed patients.", "quiet")
@@ -60,12 +59,10 @@ def draw_clinic(was: Clinic) -> None:
         assay = st.selectbox("CSF assay", CSF_ASSAYS, start, placeholder="None", help=why)
         required = st.checkbox("Require a second factor from every user", was.require_second_factor)
         if st.form_submit_button("Save", type="primary"):
-            change_clinic(
-                context(),
-                replace(
-                    was, name=name, care_setting=care_setting, csf_assay=assay, require_second_factor=required
-                ),
+            changed = replace(
+                was, name=name, care_setting=care_setting, csf_assay=assay, require_second_factor=required
             )
+            change_clinic(context(), changed)
             done("Saved.")
 
 

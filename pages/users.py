@@ -15,24 +15,25 @@ def draw_first_password(username: str, password: str) -> None:
     st.code(password, language=None)
 
 
-def named(account: Account) -> tuple[str, str]:
-    return span(account.name, "strong"), span(account.username, "quiet")
+def name_spans(account: Account) -> list[str]:
+    return [span(account.name, "strong"), span(account.username, "quiet")]
 
 
-def described(account: Account) -> str:
-    states = {
-        "Has not chosen a password": account.must_change_password,
-        "Second factor": account.has_second_factor,
-    }
-    roles = (tag(role.capitalize(), "info") for role in account.roles)
-    tags = (tag(state) for state, holds in states.items() if holds)
-    disabled = [] if account.active else [tag("Disabled", "warning")]
-    return line(*named(account), *disabled, *roles, *tags)
+def account_line(account: Account) -> str:
+    parts = name_spans(account)
+    if not account.active:
+        parts.append(tag("Disabled", "warning"))
+    parts += [tag(role.capitalize(), "info") for role in account.roles]
+    if account.must_change_password:
+        parts.append(tag("Has not chosen a password"))
+    if account.has_second_factor:
+        parts.append(tag("Second factor"))
+    return line(*parts)
 
 
 @st.dialog("Change a user", on_dismiss="rerun")
 def draw_changes(account: Account) -> None:
-    st.html(line(*named(account)))
+    st.html(line(*name_spans(account)))
     own = account.id == user().id
     with st.form(f"user-{account.id}"):
         roles = st.pills(
@@ -51,10 +52,12 @@ def draw_changes(account: Account) -> None:
 def draw_reset(account: Account) -> None:
     with st.form(f"reset-{account.id}"):
         say("Locked out? First make sure who is asking.")
-        lost = account.has_second_factor and st.checkbox("Remove their second factor too")
+        remove_factor = False
+        if account.has_second_factor:
+            remove_factor = st.checkbox("Remove their second factor too")
         if st.form_submit_button("Reset password"):
             with attempt():
-                draw_first_password(account.username, reset_access(context(), account.id, lost))
+                draw_first_password(account.username, reset_access(context(), account.id, remove_factor))
 
 
 st.title("Users", anchor=False)
@@ -65,7 +68,8 @@ draft = Draft("user")
 with st.form(draft.key("form")):
     say("Add a user", "strong")
     with st.grid(3):
-        name, username = st.text_input("Full name"), st.text_input("User name", autocomplete="off")
+        name = st.text_input("Full name")
+        username = st.text_input("User name", autocomplete="off")
         roles = st.pills("Roles", ROLES, selection_mode="multi", format_func=str.capitalize)
     if st.form_submit_button("Create user", type="primary"):
         with attempt():
@@ -75,5 +79,5 @@ with st.form(draft.key("form")):
             done("User created.")
 
 for account in list_users(context()):
-    if list_row(account.id, described(account)).button("Change", key=f"change-{account.id}"):
+    if list_row(account.id, account_line(account)).button("Change", key=f"change-{account.id}"):
         draw_changes(account)

@@ -15,13 +15,17 @@ from portal.worklist.agenda import agenda, toggle
 from portal.worklist.case import case_lines, draw_case
 
 
-def choice(label: str, names: dict[Any, str], everything: str = "Any") -> Any:
-    options: dict[str, Any] = {
-        "placeholder": everything,
-        "key": f"worklist-{label}",
-        "persist_state": "session",
-    }
-    return st.selectbox(label, names, None, names.__getitem__, **options)
+def choice(key: str, label: str, names: dict[Any, str], everything: str = "Any") -> Any:
+    """Draw a filter that outlives a change of page. Return the chosen key of `names`, or None for all."""
+    return st.selectbox(
+        label,
+        names,
+        None,
+        names.__getitem__,
+        f"worklist-{key}",
+        placeholder=everything,
+        persist_state="session",
+    )
 
 
 if case_id := id_in_address("case"):
@@ -38,12 +42,13 @@ with st.container(horizontal=True, vertical_alignment="center"):
         )
 overview = st.container(horizontal=True)
 with st.grid(5, min_column_width=120, vertical_alignment="bottom"):
-    status = choice("Status", {status: status.capitalize() for status in STATUSES}, "All open")
-    urgency = choice("Urgency", dict(enumerate(URGENCIES)))
-    kind = choice("Reason", KINDS)
-    owner = choice("Owner", {"me": "Me", "nobody": "Nobody"}, "Anyone")
+    status = choice("status", "Status", {status: status.capitalize() for status in STATUSES}, "All open")
+    urgency = choice("urgency", "Urgency", dict(enumerate(URGENCIES)))
+    kind = choice("kind", "Reason", KINDS)
+    owner = choice("owner", "Owner", {"me": "Me", "nobody": "Nobody"}, "Anyone")
     overdue = st.checkbox("Overdue only", key="worklist-overdue", persist_state="session")
-wanted = CaseFilter(status, urgency, kind, user().id if owner == "me" else None, owner == "nobody", overdue)
+owner_id = user().id if owner == "me" else None
+wanted = CaseFilter(status, urgency, kind, owner_id, unassigned=owner == "nobody", overdue=overdue)
 paging = f"worklist-page-{wanted}"
 worklist = list_cases(context(), wanted, st.session_state.get(paging, 1))
 

@@ -36,14 +36,16 @@ def _draw_sheet(visit: VisitView) -> None:
     say("Large print. Ask what the patient wants to know.", "quiet")
     labels = {"plan": "Diagnosis and plan", "risk": "Dementia risk", "apoe": "APOE result"}
     usual = asdict(SheetChoices())
-    ticked = {
-        key: int(st.checkbox(label, usual[key], f"sheet-{visit.id}-{key}")) for key, label in labels.items()
-    }
-    _link("Patient sheet (PDF)", f"visit/{visit.id}/patient-sheet.pdf?{urlencode(ticked)}")
+    switches = {}
+    for key, label in labels.items():
+        ticked = st.checkbox(label, usual[key], f"sheet-{visit.id}-{key}")
+        switches[key] = "1" if ticked else "0"
+    _link("Patient sheet (PDF)", f"visit/{visit.id}/patient-sheet.pdf?{urlencode(switches)}")
 
 
 def _draw_letter(visit: VisitView) -> None:
-    draft, stored = Draft(f"letter-{visit.id}"), read_letter(context(), visit.id)
+    draft = Draft(f"letter-{visit.id}")
+    stored = read_letter(context(), visit.id)
     begun = draft.begun_from(stored)
     say("GP letter", "strong")
     say("Your words go beside the results, diagnosis and plan, which come from the record.", "quiet")
@@ -53,9 +55,8 @@ def _draw_letter(visit: VisitView) -> None:
             for key, label in LETTER_PARTS.items()
         }
     label = "Include the computer's estimate, in a box of its own"
-    words = LetterText(
-        **typed, with_estimates=st.checkbox(label, begun.words.with_estimates, **draft.field("box"))
-    )
+    with_estimates = st.checkbox(label, begun.words.with_estimates, **draft.field("box"))
+    words = LetterText(**typed, with_estimates=with_estimates)
     unsaved = words != begun.words
     with st.container(horizontal=True, vertical_alignment="center"):
         saving = st.button("Save letter", type="primary", key=draft.key("save"))

@@ -23,7 +23,7 @@ PANELS: dict[str, Callable[[Any, AssessmentView], None]] = {
 
 
 def answered(assessment: AssessmentView, method: str) -> Any:
-    """The method's Result. Where there is none, this says why."""
+    """Return the method's Result. Where there is none, say why on screen and return None."""
     finding = assessment.findings.get(method)
     if finding is None:
         notice("info", no_model(method))

@@ -13,7 +13,11 @@ from portal.widgets import Tone, done, draw_table, facts, notice, say
 def draw_comparison(version: VersionView) -> None:
     say("Against the live version", "title")
     if comparison := version.comparison:
-        tone: Tone = "warning" if version.objection else "success" if comparison.unseen else "info"
+        tone: Tone = "info"
+        if version.objection:
+            tone = "warning"
+        elif comparison.unseen:
+            tone = "success"
         notice(tone, "\n".join([comparison.verdict, *comparison.remarks]))
         if comparison.figures:
             draw_table(_side_by_side(comparison))
@@ -37,7 +41,8 @@ def _draw_flags(flags: FlagChange, other_care_setting: bool) -> None:
     if not flags.patients:
         say("No patient has a visit yet, so no flag would change.")
         return
-    say(f"Flags that would change{', with its setting accepted' * other_care_setting}", "strong")
+    condition = ", with its setting accepted" if other_care_setting else ""
+    say(f"Flags that would change{condition}", "strong")
     facts(
         {
             "Open flags it would drop": f"{flags.dropped:,} of {flags.open:,}",

@@ -56,7 +56,8 @@ def draw_disagreement(report: Monitoring) -> None:
 
 
 def _draw_performance(found: Performance, live: bool) -> None:
-    version = tag(f"Version {found.version_id}{', live' * live}", "success" if live else "neutral")
+    name = f"Version {found.version_id}"
+    version = tag(f"{name}, live", "success") if live else tag(name)
     st.html(line(span(METHODS[found.method], "strong"), version))
     say(f"{found.outcome}: {found.events:,} of {found.people:,} patients with a rating or follow-up")
     if figures := [f for f in (found.discrimination, found.calibration) if f.value is not None]:
@@ -66,32 +67,18 @@ def _draw_performance(found: Performance, live: bool) -> None:
 
 
 def _drift_table(cohort: CohortDrift) -> Table:
-    return Table(
-        "Each measure",
-        [
-            "Measure",
-            "Patients",
-            "Cohort's mean",
-            "Mean here",
-            "Shift",
-            "Missing there",
-            "Missing here",
-            "Beyond its range",
-        ],
-        [
-            [
-                m.label,
-                m.people,
-                round(m.reference_mean, 2),
-                round(m.mean, 2),
-                round(m.shift, 2),
-                *(f"{share:.0%}" for share in (m.reference_missing, m.missing, m.outside)),
-            ]
-            for m in cohort.measures
-        ],
-        f"A shift is in the cohort's standard deviations. "
-        f"It is marked from {NOTABLE_SHIFT}, if its interval excludes 0.",
+    columns = ["Measure", "Patients", "Cohort's mean", "Mean here", "Shift"]
+    columns += ["Missing there", "Missing here", "Beyond its range"]
+    rows: list[list[str | int | float | None]] = []
+    for measure in cohort.measures:
+        figures = [round(figure, 2) for figure in (measure.reference_mean, measure.mean, measure.shift)]
+        shares = [f"{share:.0%}" for share in (measure.reference_missing, measure.missing, measure.outside)]
+        rows.append([measure.label, measure.people, *figures, *shares])
+    note = (
+        "A shift is in the cohort's standard deviations. "
+        f"It is marked from {NOTABLE_SHIFT}, if its interval excludes 0."
     )
+    return Table("Each measure", columns, rows, note)
 
 
 def _agreement_table(title: str, heading: str, groups: list[Agreement]) -> Table:

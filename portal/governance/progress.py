@@ -15,7 +15,7 @@ _TONES: dict[str, Tone] = {"done": "success", "failed": "error", "cancelled": "n
 
 
 def draw_progress(jobs: Sequence[JobView]) -> None:
-    """Those under way. The page is drawn afresh when one of them ends."""
+    """Draw a bar for each unfinished job. The page is drawn afresh when one of them ends."""
     if unfinished := {job.id for job in jobs if job.unfinished}:
         st.fragment(_watch, run_every=_POLL_SECONDS)(unfinished)
 

@@ -14,18 +14,20 @@ from portal.widgets import done, line, list_row, say, span
 
 
 def draw_training(cohorts: dict[int, str], confirmed: Confirmed) -> None:
-    """`cohorts` are the uploaded ones by id, latest first."""
+    """Draw the form that starts a training, and any adopted measures.
+
+    `cohorts` names the uploaded ones by id, latest first.
+    """
     if since := confirmed.last_training:
         say(f"The last training was on {day(since.astimezone())}. New confirmed outcomes: {confirmed.new:,}.")
     with st.form(f"train-{len(cohorts)}"):
         with st.grid(2, min_column_width=380):
-            chosen = st.multiselect(
-                "Train on these uploaded cohorts", cohorts, list(cohorts)[:1], cohorts.__getitem__
-            )
+            latest = list(cohorts)[:1]
+            chosen = st.multiselect("Train on these uploaded cohorts", cohorts, latest, cohorts.__getitem__)
             with st.container(gap="xsmall"):
                 own = st.checkbox(
                     "Train on this clinic's confirmed visits",
-                    bool(confirmed.visits and not cohorts),
+                    value=confirmed.visits > 0 and not cohorts,
                     disabled=not confirmed.visits,
                 )
                 say(_outcomes(confirmed), "quiet")
@@ -33,7 +35,7 @@ def draw_training(cohorts: dict[int, str], confirmed: Confirmed) -> None:
             "Methods",
             METHODS,
             selection_mode="multi",
-            default=[*METHODS],
+            default=list(METHODS),
             format_func=METHODS.__getitem__,
             wrap=True,
         )

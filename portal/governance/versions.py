@@ -25,15 +25,9 @@ from portal.widgets import done, draw_table, line, notice, span, tag
 
 def draw_method(method: str) -> None:
     entries = {entry.id: entry for entry in list_versions(context(), method)}
-    history, chosen = read_history(context(), method), max(entries)
+    history = read_history(context(), method)
     live = next((entry.id for entry in entries.values() if entry.live), None)
-    if len(entries) > 1:
-        names, key = (
-            {id_: _name(entry) for id_, entry in entries.items()},
-            f"version-{chosen}-{len(history.activations)}",
-        )
-        start = list(entries).index(live) if live and history.activations[0].at > entries[chosen].at else 0
-        chosen = st.selectbox("Version", names, start, names.__getitem__, key=key)
+    chosen = _choose_version(entries, live, history)
     version = read_version(context(), chosen)
     state = tag("Live", "success") if version.live else tag("Not live")
     st.html(line(span(f"Version {chosen}", "title"), state, span(version.basis.group, "quiet")))
@@ -51,18 +45,37 @@ def draw_method(method: str) -> None:
                 draw_table(_history(history))
 
 
+def _choose_version(entries: dict[int, VersionEntry], live: int | None, history: ActivationHistory) -> int:
+    """Return the id of the version to show, offering a list if there are several.
+
+    The list starts at the newest, or at the live one if that was activated after the newest was trained.
+    """
+    newest = max(entries)
+    if len(entries) == 1:
+        return newest
+    start = 0
+    if live and history.activations[0].at > entries[newest].at:
+        start = list(entries).index(live)
+    names = {id_: _name(entry) for id_, entry in entries.items()}
+    # A new key makes the list start afresh after each training or activation.
+    key = f"version-{newest}-{len(history.activations)}"
+    return st.selectbox("Version", names, start, names.__getitem__, key=key)
+
+
 def _name(entry: VersionEntry) -> str:
-    return f"Version {entry.id}{' (live)' * entry.live}: {entry.basis.cohort}, trained {moment(entry.at)}"
+    mark = " (live)" if entry.live else ""
+    return f"Version {entry.id}{mark}: {entry.basis.cohort}, trained {moment(entry.at)}"
 
 
 def _draw_candidate(version: VersionView, live: int | None) -> None:
     if live:
         draw_comparison(version)
     with st.form(f"activate-{version.id}", border=bool(live or version.other_care_setting)):
-        accepted, reason = False, ""
+        accepted = False
         if version.other_care_setting:
             notice("warning", _other_care_setting(version))
             accepted = st.checkbox("I accept these risks for this clinic: let them raise flags")
+        reason = ""
         if live:
             needed = f"{version.objection} Why should it go live?"
             reason = st.text_input(needed if version.objection else "Reason (optional)")
@@ -75,10 +88,11 @@ def _draw_candidate(version: VersionView, live: int | None) -> None:
 def _draw_live(version: VersionView, history: ActivationHistory) -> None:
     accepted = history.activations[0].care_setting_accepted
     if version.other_care_setting:
-        allowed = (
-            f"These risks come from a {version.basis.care_setting} cohort. An admin has let them raise flags."
-        )
-        notice("info" if accepted else "warning", allowed if accepted else _other_care_setting(version))
+        if accepted:
+            origin = f"These risks come from a {version.basis.care_setting} cohort."
+            notice("info", f"{origin} An admin has let them raise flags.")
+        else:
+            notice("warning", _other_care_setting(version))
         if st.button("Stop them raising flags" if accepted else "Accept them, and let them raise flags"):
             with attempt():
                 accept_care_setting(context(), version.id, not accepted)
@@ -87,7 +101,8 @@ def _draw_live(version: VersionView, history: ActivationHistory) -> None:
         f"Roll back to version {history.rollback_to}", icon=":material/undo:", key=f"back-{version.id}"
     ):
         with attempt():
-            done(f"{METHODS[version.method]} version {roll_back(context(), version.id)} is live again.")
+            restored = roll_back(context(), version.id)
+            done(f"{METHODS[version.method]} version {restored} is live again.")
 
 
 def _other_care_setting(version: VersionView) -> str:

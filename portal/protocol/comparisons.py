@@ -15,10 +15,10 @@ def draw_routes(request: Request) -> None:
     with attempt():
         with st.spinner("Following each reference person through the tests"):
             routes = compare_routes(context(), request)
-        fixed, limited, *_ = routes
+        fixed, adaptive = routes[:2]
         say(
-            f"Choosing each test from the answers so far took {limited.mean_seconds / 60:.1f} minutes on "
-            f"average and put {limited.accuracy:.0%} in their rated stage, against "
+            f"Choosing each test from the answers so far took {adaptive.mean_seconds / 60:.1f} minutes on "
+            f"average and put {adaptive.accuracy:.0%} in their rated stage, against "
             f"{fixed.mean_seconds / 60:.1f} minutes and {fixed.accuracy:.0%} for the fixed protocol.",
             "lead",
         )
@@ -50,9 +50,12 @@ def draw_follow_up(terms: Terms) -> None:
 
 
 def _schedule(follow_up: FollowUp) -> pd.DataFrame:
+    """Tabulate the schedule, with a row for each set of tests and a column for each number of visits."""
     rows: dict[str, dict[str, str]] = {}
-    for row in follow_up.schedule:
-        cells = rows.setdefault(row.name, {"Each visit": duration(row.seconds)})
-        figures = f"{row.accuracy:.0%} / {row.recall:.0%} / {row.auc:.2f}{' ★' * (row == follow_up.lean)}"
-        cells["1 visit" if row.visits == 1 else f"{row.visits} visits"] = figures
+    for level in follow_up.schedule:
+        cells = rows.setdefault(level.name, {"Each visit": duration(level.seconds)})
+        figures = f"{level.accuracy:.0%} / {level.recall:.0%} / {level.auc:.2f}"
+        if level == follow_up.lean:
+            figures += " ★"
+        cells["1 visit" if level.visits == 1 else f"{level.visits} visits"] = figures
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Tests")

@@ -30,9 +30,12 @@ def ask_request(planning: Planning) -> Request:
     return request
 
 
-def ask_tests(label: str, options: Mapping[str, str], planning: Planning) -> tuple[str, ...]:
-    """Keys from `options`. The choice is dropped when another model goes live."""
-    key = f"protocol-{planning.basis.version_id}-{label}"
+def ask_tests(name: str, label: str, options: Mapping[str, str], planning: Planning) -> tuple[str, ...]:
+    """Draw a list of `options`, and return the chosen keys, sorted.
+
+    The choice is kept under `name`, and dropped when another model goes live.
+    """
+    key = f"protocol-{planning.basis.version_id}-{name}"
     chosen = st.multiselect(
         label, list(options), None, options.__getitem__, key=key, select_all=False, persist_state="page"
     )
@@ -41,27 +44,26 @@ def ask_tests(label: str, options: Mapping[str, str], planning: Planning) -> tup
 
 def _ask_terms(planning: Planning, informant: bool) -> Terms:
     tests = {test.key: test.label for test in planning.tests}
+    costed = {test.key: test.label for test in planning.costed}
     domains = {domain: domain_name(domain) for domain in planning.domains}
     return Terms(
         informant=informant,
-        require=ask_tests("Require tests", tests, planning),
-        exclude=ask_tests("Exclude tests", {test.key: test.label for test in planning.costed}, planning),
-        require_domains=ask_tests("Require domains", domains, planning),
-        exclude_domains=ask_tests("Exclude domains", domains, planning),
+        require=ask_tests("require", "Require tests", tests, planning),
+        exclude=ask_tests("exclude", "Exclude tests", costed, planning),
+        require_domains=ask_tests("require-domains", "Require domains", domains, planning),
+        exclude_domains=ask_tests("exclude-domains", "Exclude domains", domains, planning),
         money=st.number_input("Spending limit for one patient", 0.0, value=None, placeholder="No limit"),
     )
 
 
 def _in_force(request: Request, labels: Mapping[str, str]) -> str:
-    """The choices that the closed popovers hide."""
+    """Put in words the choices that the closed popovers hide."""
     terms = request.terms
+    required = [labels[key] for key in terms.require] + [domain_name(d) for d in terms.require_domains]
+    excluded = [labels[key] for key in terms.exclude] + [domain_name(d) for d in terms.exclude_domains]
     parts = {
-        "Required": ", ".join(
-            [*map(labels.__getitem__, terms.require), *map(domain_name, terms.require_domains)]
-        ),
-        "Excluded": ", ".join(
-            [*map(labels.__getitem__, terms.exclude), *map(domain_name, terms.exclude_domains)]
-        ),
+        "Required": ", ".join(required),
+        "Excluded": ", ".join(excluded),
         "Spending limit": "" if terms.money is None else f"{terms.money:,.2f}",
         "Chosen by λ": "" if request.penalty is None else f"{request.penalty:g}",
     }

@@ -10,7 +10,8 @@ from portal.record.drafts import Draft
 from portal.session import context
 from portal.widgets import done, say
 
-_OWN = {"times": "Our seconds", "prices": "Price"}
+#: The table's columns. The clinic edits the last two.
+_TEST, _STANDARD, _SECONDS, _PRICE = "Test", "Standard seconds", "Our seconds", "Price"
 
 
 def draw_costs(planning: Planning) -> None:
@@ -19,13 +20,14 @@ def draw_costs(planning: Planning) -> None:
         "with no time is never chosen. Prices are in any one currency, and count under a spending limit.",
         "quiet",
     )
-    draft, tests = Draft(f"costs-{planning.basis.version_id}"), planning.costed
+    draft = Draft(f"costs-{planning.basis.version_id}")
+    tests = planning.costed
     shown = pd.DataFrame(
         {
-            "Test": {test.key: test.label for test in tests},
-            "Standard seconds": pd.Series({test.key: test.seconds for test in tests}, dtype=float),
-            "Our seconds": pd.Series(planning.costs.times, dtype=float),
-            "Price": pd.Series(planning.costs.prices, dtype=float),
+            _TEST: {test.key: test.label for test in tests},
+            _STANDARD: pd.Series({test.key: test.seconds for test in tests}, dtype=float),
+            _SECONDS: pd.Series(planning.costs.times, dtype=float),
+            _PRICE: pd.Series(planning.costs.prices, dtype=float),
         },
         index=[test.key for test in tests],
     )
@@ -33,8 +35,8 @@ def draw_costs(planning: Planning) -> None:
         edited = st.data_editor(
             shown,
             hide_index=True,
-            disabled=["Test", "Standard seconds"],
-            column_config={name: st.column_config.NumberColumn(min_value=0) for name in _OWN.values()},
+            disabled=[_TEST, _STANDARD],
+            column_config={name: st.column_config.NumberColumn(min_value=0) for name in (_SECONDS, _PRICE)},
             placeholder="",
             key=draft.key("table"),
             alt="Each test's time and price",
@@ -42,12 +44,17 @@ def draw_costs(planning: Planning) -> None:
         saving = st.form_submit_button("Save times and prices", type="primary")
     if saving:
         with attempt():
-            # Tests that the live model lacks keep their entries, for a later model.
-            costs = {
-                field: {k: x for k, x in getattr(planning.costs, field).items() if k not in shown.index}
-                | edited[column].dropna().to_dict()
-                for field, column in _OWN.items()
-            }
-            save_costs(context(), ClinicCosts(**costs))
+            times = _updated(planning.costs.times, edited[_SECONDS])
+            prices = _updated(planning.costs.prices, edited[_PRICE])
+            save_costs(context(), ClinicCosts(times, prices))
             draft.clear()
             done("Saved for the clinic.")
+
+
+def _updated(stored: dict[str, float], edited: pd.Series) -> dict[str, float]:
+    """Return the stored costs with the edited column in their place. An empty cell removes its cost.
+
+    Tests that the live model lacks are not in the column, and keep their entries for a later model.
+    """
+    kept = {key: cost for key, cost in stored.items() if key not in edited.index}
+    return kept | edited.dropna().to_dict()

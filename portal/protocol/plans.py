@@ -1,5 +1,7 @@
 """A protocol with its place on the curve, and the protocols that the clinic has saved."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from adcdss.domain.modelling.protocols import Plan, Request, duration, plan_sentence
@@ -8,6 +10,7 @@ from adcdss.reporting.charts.protocol import time_curve
 from adcdss.services.admin.measures import read_catalogue
 from adcdss.services.assessment.protocols import (
     LONGEST_NAME,
+    Proposal,
     list_protocols,
     propose_protocol,
     retire_protocol,
@@ -16,6 +19,8 @@ from adcdss.services.assessment.protocols import (
 from portal.errors import attempt
 from portal.session import context, is_dark
 from portal.widgets import done, draw_cautions, draw_chart, line, list_row, notice, say, span, tag
+
+_IMPORTANCE = "Importance"
 
 
 def draw_proposal(request: Request) -> None:
@@ -29,30 +34,22 @@ def draw_proposal(request: Request) -> None:
                 _offer_saving(request)
             with st.container():
                 draw_chart(time_curve(proposal.plan, proposal.curve, proposal.standards, is_dark()))
-                curve = (
-                    "the best protocol for each time"
-                    if request.penalty is None
-                    else "each λ, unlimited in time"
-                )
-                say(
-                    f"◆ this protocol, ● {curve}{', ■ whole instruments' * bool(proposal.standards)}.",
-                    "quiet",
-                )
+                say(_legend(request, proposal), "quiet")
 
 
 def draw_saved() -> None:
-    protocols, catalogue = list_protocols(context()), read_catalogue(context())
+    protocols = list_protocols(context())
+    catalogue = read_catalogue(context())
     if not protocols:
         notice("info", "None yet. Save one under Best protocol, and it becomes a form for new visits.")
     for protocol in protocols:
         figures = (
             f"{duration(protocol.seconds)}, AUC {protocol.auc:.2f}, saved {day(protocol.at.astimezone())}"
         )
-        origin = [tag("From synthetic people")] * protocol.basis.synthetic
+        origin = tag("From synthetic people") if protocol.basis.synthetic else ""
+        heading = line(span(protocol.name, "strong"), span(figures), origin)
         tests = "; ".join(catalogue[key].label for key in protocol.keys)
-        row = list_row(
-            protocol.id, line(span(protocol.name, "strong"), span(figures), *origin) + span(tests, "quiet")
-        )
+        row = list_row(protocol.id, heading + span(tests, "quiet"))
         with row.popover("Retire", key=f"retiring-{protocol.id}"):
             say("It will no longer be offered as a form, for anyone. Recorded visits are kept.")
             if st.button("Retire this protocol", key=f"retire-{protocol.id}"):
@@ -60,19 +57,26 @@ def draw_saved() -> None:
                 done("Retired.")
 
 
+def _legend(request: Request, proposal: Proposal) -> str:
+    curve = "the best protocol for each time" if request.penalty is None else "each λ, unlimited in time"
+    standards = ", ■ whole instruments" if proposal.standards else ""
+    return f"◆ this protocol, ● {curve}{standards}."
+
+
 def _draw_steps(plan: Plan) -> None:
-    steps = plan.steps
-    table: dict[str, list[object]] = {
-        "Give in this order": [
-            f"{n}. {s.label}{' (informant)' * s.informant}" for n, s in enumerate(steps, 1)
-        ],
-        "Time": [duration(step.seconds) for step in steps],
-        "Importance": [100 * step.importance for step in steps],
+    names = []
+    for number, step in enumerate(plan.steps, 1):
+        mark = " (informant)" if step.informant else ""
+        names.append(f"{number}. {step.label}{mark}")
+    table: dict[str, Sequence[object]] = {
+        "Give in this order": names,
+        "Time": [duration(step.seconds) for step in plan.steps],
+        _IMPORTANCE: [100 * step.importance for step in plan.steps],
     }
     if plan.price:
-        table["Price"] = [step.price for step in steps]
+        table["Price"] = [step.price for step in plan.steps]
     share = st.column_config.ProgressColumn(format="%.0f%%", min_value=0, max_value=100, color="blue")
-    st.dataframe(table, hide_index=True, column_config={"Importance": share}, alt="The tests, in order")
+    st.dataframe(table, hide_index=True, column_config={_IMPORTANCE: share}, alt="The tests, in order")
 
 
 def _offer_saving(request: Request) -> None:

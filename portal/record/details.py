@@ -18,33 +18,41 @@ from portal.widgets import done, facts, notice, say
 
 
 class _DetailsForm:
-    """Draws the fields at once. `details` reads them, and may refuse."""
+    """A patient's details as fields, drawn as soon as it is made. `details` reads them, and may refuse."""
 
     def __init__(self, draft: Draft, was: PatientDetails | None) -> None:
-        def text(label: str, value: object) -> str:
-            return st.text_input(label, str(value or ""), autocomplete="off", **draft.field(label))
+        def text(name: str, label: str, value: str) -> str:
+            return st.text_input(label, value, autocomplete="off", **draft.field(name))
 
         with st.grid(3, min_column_width=170):
-            self.names = (
-                text("Record number", was and was.number),
-                text("Family name", was and was.family_name),
-                text("Given name", was and was.given_name),
-            )
-            self.born = draft.date("Birth date", was.birth_date if was else None)
+            self.number = text("number", "Record number", was.number if was else "")
+            self.family_name = text("family_name", "Family name", was.family_name if was else "")
+            self.given_name = text("given_name", "Given name", was.given_name if was else "")
+            self.born = draft.date("born", "Birth date", was.birth_date if was else None)
             start = SEXES.index(was.sex) if was and was.sex else None
             self.sex = st.selectbox(
                 "Sex", SEXES, start, str.capitalize, placeholder="Choose", **draft.field("sex")
             )
-            self.education = text("Years of education", was and _number(was.education_years))
-        self.background = _background_fields(draft, was.background if was else Background(), bool(was))
+            years = _number(was.education_years) if was else ""
+            self.education = text("education", "Years of education", years)
+        background = was.background if was else Background()
+        self.background = _background_fields(draft, background, expanded=was is not None)
         label = "The patient opted out: never train a model on their visits"
-        self.opted_out = st.checkbox(label, bool(was and was.opted_out), **draft.field("opted out"))
+        self.opted_out = st.checkbox(label, was.opted_out if was else False, **draft.field("opted_out"))
 
     def details(self) -> PatientDetails:
         if (born := date_of("Birth date", self.born)) is None:
             raise InvalidInput("The birth date is needed.")
-        education = value_of(CATALOGUE["education_years"], self.education)
-        return PatientDetails(*self.names, born, self.sex, education, self.background, self.opted_out)
+        return PatientDetails(
+            number=self.number,
+            family_name=self.family_name,
+            given_name=self.given_name,
+            birth_date=born,
+            sex=self.sex,
+            education_years=value_of(CATALOGUE["education_years"], self.education),
+            background=self.background,
+            opted_out=self.opted_out,
+        )
 
 
 def _number(value: float | None) -> str:
@@ -57,20 +65,25 @@ def _background_fields(draft: Draft, was: Background, expanded: bool) -> Backgro
             name: st.text_area(label, getattr(was, name), 80, **draft.field(name))
             for name, label in BACKGROUND_TEXTS.items()
         }
-        label, field = "What may spoil a test", draft.field("confounders")
-        spoilers = st.multiselect(label, CONFOUNDERS, was.confounders, CONFOUNDERS.__getitem__, **field)
-    return Background(**texts, confounders=tuple(spoilers))
+        label = "What may spoil a test"
+        confounders = st.multiselect(
+            label, CONFOUNDERS, was.confounders, CONFOUNDERS.__getitem__, **draft.field("confounders")
+        )
+    return Background(**texts, confounders=tuple(confounders))
 
 
 def draw_registration() -> None:
     draft = Draft("registration")
-    fields = _DetailsForm(draft, None)
-    anyway = st.session_state.get(draft.key("anyway"))
+    form = _DetailsForm(draft, None)
+    anyway = st.session_state.get(draft.key("anyway"), False)
     if not (st.button("Register", type="primary") or anyway):
         return
     with attempt():
-        details, warned = fields.details(), draft.kept("warned", list[PatientDetails]())
-        if not (anyway and details in warned) and (alike := find_duplicates(context(), details)):
+        details = form.details()
+        warned: list[PatientDetails] = draft.kept("warned", [])
+        # "Register anyway" holds only for details that were warned of, not for any typed since.
+        insisted = anyway and details in warned
+        if not insisted and (alike := find_duplicates(context(), details)):
             warned.append(details)
             notice("warning", "This person may already be registered. Open their record, or register anyway.")
             draw_patients(alike, "alike")
@@ -94,11 +107,11 @@ def draw_details(record: Record) -> None:
 
 def _edit(draft: Draft, record: Record) -> None:
     was = draft.begun_from(record.patient)
-    fields = _DetailsForm(draft, was.details)
+    form = _DetailsForm(draft, was.details)
     reason = st.text_input("Reason for the change", **draft.field("reason"))
     if st.button("Save details", type="primary", key=draft.key("save")):
         with attempt():
-            update_patient(context(), was.id, was.revision, fields.details(), reason)
+            update_patient(context(), was.id, was.revision, form.details(), reason)
             draft.clear()
             done("Details saved.")
     draft.offer_restart(was.revision != record.patient.revision)

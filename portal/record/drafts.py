@@ -16,27 +16,32 @@ def clear_drafts() -> None:
 
 
 class Draft:
+    """One form's unsaved state. Its widgets' keys hold a random id, so clearing it empties them all.
+
+    A `lasting` draft outlives a change of patient too, so its `form` must say whose it is.
+    """
+
     def __init__(self, form: str, lasting: bool = False) -> None:
-        """A `lasting` draft outlives a change of patient too, so its `form` must say whose it is."""
-        self._form, self._drafts = form, st.session_state.setdefault("lasting" if lasting else "drafts", {})
+        self._form = form
+        self._drafts = st.session_state.setdefault("lasting" if lasting else "drafts", {})
         self._state = self._drafts.setdefault(form, {"id": secrets.token_hex(4)})
 
     def key(self, name: str) -> str:
         return f"draft-{self._state['id']}-{name}"
 
     def field(self, name: str) -> dict[str, Any]:
-        """The arguments that make a widget part of this draft."""
+        """Return the arguments that make a widget part of this draft."""
         return {"key": self.key(name), "persist_state": "session"}
 
-    def date(self, label: str, value: datetime.date | None) -> str:
-        return date_field(label, value, **self.field(label))
+    def date(self, name: str, label: str, value: datetime.date | None) -> str:
+        return date_field(label, value, **self.field(name))
 
     def begun_from(self, stored: T) -> T:
-        """What was stored when this draft began, so that saving cannot overwrite a later change unseen."""
+        """Return what was stored when this draft began, so that saving cannot overwrite a change unseen."""
         return self._state.setdefault("begun from", stored)
 
     def kept(self, name: str, empty: T) -> T:
-        """A container that lives as long as the draft."""
+        """Return a container that lives as long as the draft. It starts as `empty`."""
         return self._state.setdefault(name, empty)
 
     def offer_restart(self, stale: bool) -> None:

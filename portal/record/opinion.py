@@ -30,17 +30,16 @@ def _form(visit: VisitView) -> None:
     standing = draft.begun_from(visit.opinion)
     was = standing.entry if standing else OpinionEntry()
 
-    def choice(label: str, names: dict[Any, str], value: object) -> Any:
+    def choice(name: str, label: str, names: dict[Any, str], value: object) -> Any:
         start = list(names).index(value) if value in names else None
-        return st.selectbox(
-            label, names, start, names.__getitem__, placeholder="Choose", **draft.field(label)
-        )
+        return st.selectbox(label, names, start, names.__getitem__, placeholder="Choose", **draft.field(name))
 
+    confidences = {word: word.capitalize() for word in CONFIDENCES}
     with st.grid(4, min_column_width=170):
-        diagnosis = choice("Diagnosis", DIAGNOSES, was.diagnosis)
-        confidence = choice("Confidence", {word: word.capitalize() for word in CONFIDENCES}, was.confidence)
-        agrees = choice("With the portal's assessment", AGREEMENT, was.agrees)
-        review = draft.date("Next review", was.next_review)
+        diagnosis = choice("diagnosis", "Diagnosis", DIAGNOSES, was.diagnosis)
+        confidence = choice("confidence", "Confidence", confidences, was.confidence)
+        agrees = choice("agrees", "With the portal's assessment", AGREEMENT, was.agrees)
+        review = draft.date("review", "Next review", was.next_review)
     plan = st.text_area("Plan", was.plan, **draft.field("plan"))
     if st.button("Save diagnosis and plan", type="primary", key=draft.key("save")):
         with attempt():

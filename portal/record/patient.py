@@ -17,6 +17,7 @@ from portal.widgets import OPEN, line, list_row, nothing_yet, span
 
 
 def ids_in_address(name: str) -> list[int]:
+    """Return the comma-separated ids under this name in the query. What cannot be an id is left out."""
     texts = st.query_params.get(name, "").split(",")
     return [int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 10]
 
@@ -26,13 +27,15 @@ def id_in_address(name: str) -> int | None:
 
 
 def open_record(title: str) -> Record:
-    """The chosen patient's record, under their banner. If nobody is chosen, ends the page under `title`."""
+    """Read the chosen patient's record and draw their banner.
+
+    If nobody is chosen, this ends the page under `title`.
+    """
     patient_id = id_in_address("patient") or st.session_state.get("patient")
     if patient_id is None:
         st.title(title, anchor=False)
-        nothing_yet(
-            "Choose a patient first.", page("patients" if user().may("patient.search") else "worklist")
-        )
+        where = "patients" if user().may("patient.search") else "worklist"
+        nothing_yet("Choose a patient first.", page(where))
     record = read_record(context(), patient_id)
     turn_to(patient_id)
     if id_in_address("patient") is None:
@@ -59,7 +62,7 @@ def draw_banner(patient: PatientView) -> None:
 
 
 def choose_visit(record: Record) -> VisitView:
-    """A list of the patient's visits, starting at the latest. Ends the page if there is none."""
+    """Offer the patient's visits, latest first, and return the chosen one. End the page if there is none."""
     visits = {visit.id: visit for visit in reversed(record.visits)}
     if not visits:
         nothing_yet("This patient has no visit yet. Record one to get an assessment.", page("record"))
@@ -80,7 +83,7 @@ def _keep_visit(key: str) -> None:
 
 
 def open_assessment(visit: VisitView) -> AssessmentView:
-    """The visit's latest assessment. Ends the page if it has none."""
+    """Read the visit's latest assessment. End the page if it has none."""
     if not visit.assessments:
         nothing_yet("This visit was imported and is waiting to be assessed. Look again in a moment.")
     return read_assessment(context(), visit.assessments[-1].id)
@@ -88,6 +91,6 @@ def open_assessment(visit: VisitView) -> AssessmentView:
 
 def draw_patients(patients: Iterable[PatientView], key: str) -> None:
     for patient in patients:
-        review = [span(f"Review {day(patient.next_review)}", "quiet")] if patient.next_review else []
-        row = list_row(f"{key}-{patient.id}", identity_line(patient, *review))
+        review = span(f"Review {day(patient.next_review)}", "quiet") if patient.next_review else ""
+        row = list_row(f"{key}-{patient.id}", identity_line(patient, review))
         row.page_link(page("record"), label="Open", icon=OPEN, query_params={"patient": str(patient.id)})

@@ -10,8 +10,9 @@ from portal.widgets import draw_chart, facts, notice, say
 
 
 def draw_timeline(record: Record) -> None:
-    scores, results = score_series(record), model_series(record)
-    if not scores + results:
+    scores = score_series(record)
+    results = model_series(record)
+    if not scores and not results:
         notice("info", "There is no result yet. The timeline starts with the first visit.")
         return
     say(latest_change(record, scores), "lead")

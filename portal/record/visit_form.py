@@ -19,20 +19,25 @@ from portal.record.drafts import Draft
 from portal.session import context
 from portal.widgets import done, notice, plain, say
 
-_USUAL = "Usual tests"
+#: Offered beside the saved protocols' ids, which start at 1.
+_USUAL_FORM = 0
 
 
 class _VisitForm:
-    """Draws the fields at once. What is saved is what is on screen: nothing typed is ever hidden."""
+    """A visit's fields, drawn as soon as it is made.
+
+    What is saved is what is on screen: nothing typed is ever hidden.
+    """
 
     def __init__(self, draft: Draft, record: Record, was: Revision | None) -> None:
-        self._draft, self._catalogue = draft, record.catalogue
+        self._draft = draft
+        self._catalogue = record.catalogue
         start = {key: f"{value:.10g}" for key, value in _as_typed(was, record).items()}
         self.typed: dict[str, str] = draft.kept("typed", start)
         with st.grid(4, min_column_width=160):
-            self._day = draft.date("Visit date", was.visit_date if was else date.today())
-            asked = self._asked(record)
-        self._draw(asked)
+            self._day = draft.date("day", "Visit date", was.visit_date if was else date.today())
+            asked = self._ask_which_tests(record)
+        self._draw_fields(asked)
         self._note = st.text_area("Note", was.note if was else "", 80, **draft.field("note"))
         self.values, self._problems = read_typed(self.typed, record.catalogue)
         self._totals = worked_out(self.values, record.patient.details.education_years)
@@ -43,7 +48,10 @@ class _VisitForm:
         return VisitEntry(day, self.typed, self._note)
 
     def draw_status(self) -> None:
-        """Below the buttons, so that its coming and going never moves one from under the pointer."""
+        """Show what is wrong with the typed values, and the totals that they give.
+
+        Call it below the buttons, so that its coming and going never moves one from under the pointer.
+        """
         if self._problems:
             notice("error", str(InvalidInput(self._problems)))
         if self._totals:
@@ -54,32 +62,37 @@ class _VisitForm:
                 "warning", "MoCA's total needs the years of education. Add them under Details, or type it."
             )
 
-    def _asked(self, record: Record) -> list[str]:
-        catalogue, field = self._catalogue, self._draft.field
+    def _ask_which_tests(self, record: Record) -> list[str]:
+        """Draw the lists that choose a form and add tests to it, and return the keys of the measures."""
+        catalogue = self._catalogue
         protocols = {protocol.id: protocol for protocol in list_protocols(context())}
-        form = st.selectbox(
-            "Form", [0, *protocols], 0, lambda key: protocols[key].name if key else _USUAL, **field("form")
+        forms = {_USUAL_FORM: "Usual tests"} | {id_: protocol.name for id_, protocol in protocols.items()}
+        form = st.selectbox("Form", list(forms), 0, forms.__getitem__, **self._draft.field("form"))
+        instruments = list(dict.fromkeys(measure.parent for measure in catalogue.values() if measure.parent))
+        by_item = self._choose_measures("by_item", "Enter item by item", instruments)
+        enterable = [key for key in catalogue if key not in NOT_ENTERED]
+        added = self._choose_measures("added", "Add other tests", enterable)
+
+        keys = _usual(record) if form == _USUAL_FORM else list(protocols[form].keys)
+        keys += added
+        for instrument in by_item:
+            keys += [item.key for item in catalogue.items_of(instrument)]
+        return keys
+
+    def _choose_measures(self, name: str, label: str, keys: list[str]) -> list[str]:
+        return st.multiselect(
+            label,
+            keys,
+            format_func=lambda key: self._catalogue[key].label,
+            select_all=False,
+            placeholder="None",
+            **self._draft.field(name),
         )
-        parents = list(dict.fromkeys(measure.parent for measure in catalogue.values() if measure.parent))
-        others = [key for key in catalogue if key not in NOT_ENTERED]
 
-        def chosen(label: str, keys: list[str]) -> list[str]:
-            return st.multiselect(
-                label,
-                keys,
-                None,
-                lambda key: catalogue[key].label,
-                select_all=False,
-                placeholder="None",
-                **field(label),
-            )
-
-        by_item, added = chosen("Enter item by item", parents), chosen("Add other tests", others)
-        items = [item.key for parent in by_item for item in catalogue.items_of(parent)]
-        return [*(protocols[form].keys if form else _usual(record)), *added, *items]
-
-    def _draw(self, asked: Sequence[str]) -> None:
-        shown = self._draft.kept("shown", list[str]())
+    def _draw_fields(self, asked: Sequence[str]) -> None:
+        """Draw a field for each measure asked for, then for any other that holds something."""
+        shown: list[str] = self._draft.kept("shown", [])
+        # Those already on screen come first, so that they keep their order.
         filled = [key for key in (*shown, *self._catalogue) if self.typed.get(key)]
         shown[:] = dict.fromkeys([*asked, *filled])
         with st.grid(6, min_column_width=150, vertical_alignment="bottom"):
@@ -87,9 +100,10 @@ class _VisitForm:
                 self.typed[key] = self._field(self._catalogue[key])
 
     def _field(self, measure: Measure) -> str:
+        at_first = self._draft.kept("start", dict(self.typed))
         return st.text_input(
             plain(measure.label),
-            self._draft.kept("start", dict(self.typed)).get(measure.key, ""),
+            at_first.get(measure.key, ""),
             placeholder=measure.expects,
             autocomplete="off",
             **self._draft.field(f"value-{measure.key}"),
@@ -97,7 +111,7 @@ class _VisitForm:
 
 
 def _usual(record: Record) -> list[str]:
-    """The common tests, the site's own, and the totals that this patient had last time."""
+    """Return the keys of the common tests, the site's own, and the totals that this patient had last time."""
     catalogue: Catalogue = record.catalogue
     last = record.visits[-1].current.values if record.visits else {}
     repeated = {key for key in last if catalogue[key].is_test and not catalogue[key].parent}
@@ -107,7 +121,7 @@ def _usual(record: Record) -> list[str]:
 
 
 def _as_typed(was: Revision | None, record: Record) -> Mapping[str, float]:
-    """Without the totals that its items give, so that correcting an item corrects them."""
+    """Return a revision's values, less the totals that its items give: correcting an item corrects those."""
     values = was.values if was else {}
     totals = worked_out(values, record.patient.details.education_years)
     return {key: value for key, value in values.items() if totals.get(key) != value}
@@ -117,32 +131,32 @@ def _as_typed(was: Revision | None, record: Record) -> Mapping[str, float]:
 def draw_new_visit(record: Record) -> None:
     draft = Draft("visit")
     say("Fill in whichever tests were done, and leave the rest empty.", "quiet")
-    fields = _VisitForm(draft, record, None)
+    form = _VisitForm(draft, record, None)
     with st.container(horizontal=True):
         saving = st.button("Save and assess", type="primary", key=draft.key("save"))
         asking = st.button("Suggest the next test")
     if saving:
         with attempt():
-            visit_id = record_visit(context(), record.patient.id, fields.entry())
+            visit_id = record_visit(context(), record.patient.id, form.entry())
             draft.clear()
             done("Visit saved.", page("assessment"), patient=record.patient.id, visit=visit_id)
         return
-    fields.draw_status()
+    form.draw_status()
     if asking:
-        advice = next_test_for(context(), record.patient.id, fields.values)
+        advice = next_test_for(context(), record.patient.id, form.values)
         notice("info", advice.reason if isinstance(advice, Withheld) else advice.sentence)
 
 
 def draw_correction(record: Record, visit: VisitView) -> None:
     draft = Draft(f"correction-{visit.id}")
     was = draft.begun_from(visit)
-    fields = _VisitForm(draft, record, was.current)
+    form = _VisitForm(draft, record, was.current)
     reason = st.text_input("Reason for the correction", **draft.field("reason"))
     if st.button("Save correction", type="primary", key=draft.key("save")):
         with attempt():
-            correct_visit(context(), visit.id, len(was.revisions), fields.entry(), reason)
+            correct_visit(context(), visit.id, len(was.revisions), form.entry(), reason)
             draft.clear()
             done("Corrected and assessed again. The original is kept.")
     else:
-        fields.draw_status()
+        form.draw_status()
     draft.offer_restart(was.revisions != visit.revisions)

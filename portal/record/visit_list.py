@@ -28,18 +28,15 @@ def draw_visits(record: Record) -> None:
         where = {"patient": str(record.patient.id), "visit": str(visit.id)}
         row.page_link(page("assessment"), label="Assessment", query_params=where)
         if user().may("visit.correct"):
-            _offer_changes(
-                record, visit, row.toggle("Correct", **Draft(f"correction-{visit.id}").field("open"))
-            )
+            draft = Draft(f"correction-{visit.id}")
+            if row.toggle("Correct", **draft.field("open")):
+                _offer_changes(record, visit, draft)
 
 
-def _offer_changes(record: Record, visit: VisitView, wanted: bool) -> None:
-    if not wanted:
-        return
+def _offer_changes(record: Record, visit: VisitView, draft: Draft) -> None:
     with st.container(border=True):
         draw_correction(record, visit)
         with st.expander("Void this visit"):
-            draft = Draft(f"correction-{visit.id}")
             reason = st.text_input("Why it was entered in error", **draft.field("void"))
             if st.button("Void visit", key=draft.key("voiding")):
                 with attempt():
@@ -48,8 +45,12 @@ def _offer_changes(record: Record, visit: VisitView, wanted: bool) -> None:
 
 
 def _described(record: Record, visit: VisitView) -> str:
-    tags = [tag("Voided", "error")] * visit.voided
-    tags += [tag(DIAGNOSES[visit.diagnosis], "info")] if visit.diagnosis else []
+    """Return the HTML of a visit's row: its date and author, results, note and corrections."""
+    tags = []
+    if visit.voided:
+        tags.append(tag("Voided", "error"))
+    if visit.diagnosis:
+        tags.append(tag(DIAGNOSES[visit.diagnosis], "info"))
     heading = line(
         span(day(visit.current.visit_date), "strong"), *tags, span(visit.revisions[0].who, "quiet")
     )
@@ -61,15 +62,19 @@ def _described(record: Record, visit: VisitView) -> str:
 def _corrections(record: Record, visit: VisitView) -> Iterator[str]:
     for before, after in pairwise(visit.revisions):
         verb = "Voided" if visit.voided and after is visit.current else "Corrected"
-        was = "; ".join(_differences(record, before, after))
-        yield f"{verb} {moment(after.at)} by {after.who} ({after.reason}){was and f': {was}'}"
+        text = f"{verb} {moment(after.at)} by {after.who} ({after.reason})"
+        if differences := "; ".join(_differences(record, before, after)):
+            text += f": {differences}"
+        yield text
 
 
 def _differences(record: Record, before: Revision, after: Revision) -> Iterator[str]:
     if before.visit_date != after.visit_date:
         yield f"the date was {day(before.visit_date)}"
     for key in before.values | after.values:
-        if (was := before.values.get(key)) != after.values.get(key):
-            yield f"{record.catalogue[key].label} was {'empty' if was is None else f'{was:.10g}'}"
+        was = before.values.get(key)
+        if was != after.values.get(key):
+            written = "empty" if was is None else f"{was:.10g}"
+            yield f"{record.catalogue[key].label} was {written}"
     if before.note != after.note:
         yield f"the note was “{before.note}”"

@@ -53,30 +53,33 @@ def add_cohort(catalogue: Catalogue) -> None:
     with right:
         dates = choose_date_order(upload)
     found = kept(NAME, "survey", (upload.token, base), partial(survey, upload.sources, catalogue, base))
-    matching = not isinstance(found, InvalidInput) and match_columns(upload, found, base, catalogue)
+    still_matching = False
+    if not isinstance(found, InvalidInput):
+        still_matching = match_columns(upload, found, base, catalogue)
     mapping = mapping_in_use(upload, base)
-    inputs, check = (
-        (upload.token, mapping, dates),
-        partial(check_upload, context(), upload.sources, mapping, dates),
-    )
-    read = kept(NAME, "reading", inputs, check)
-    if isinstance(read, InvalidInput):
-        show_problems(read.problems)
-        listed = problems_csv(map(on_screen, read.problems))
+    inputs = (upload.token, mapping, dates)
+    check = partial(check_upload, context(), upload.sources, mapping, dates)
+    parsed = kept(NAME, "parsed", inputs, check)
+    if isinstance(parsed, InvalidInput):
+        show_problems(parsed.problems)
+        listed = problems_csv(map(on_screen, parsed.problems))
         st.download_button("Download the problems", listed, "problems.csv", "text/csv")
         consent = "Go on with these cells blank and these rows left out. The cohort will record it."
         # Consent is to this list of problems, and lapses when the list changes.
-        if not (can_be_blanked(read) and st.checkbox(consent, key=f"blank-{hash(read.problems)}")):
+        if not (can_be_blanked(parsed) and st.checkbox(consent, key=f"blank-{hash(parsed.problems)}")):
             return
-        read = kept(NAME, "blanked", inputs, partial(check, blank_bad_cells=True))
-    if isinstance(read, InvalidInput):
-        show_problems(read.problems)
-    elif not matching:
-        _preview(read, upload)
+        parsed = kept(NAME, "blanked", inputs, partial(check, blank_bad_cells=True))
+    if isinstance(parsed, InvalidInput):
+        show_problems(parsed.problems)
+    elif not still_matching:
+        _preview(parsed, upload)
 
 
 def _starting_mapping(chosen: Upload, upload: Upload, catalogue: Catalogue) -> Mapping:
-    """An uploaded mapping, or a saved one if the admin picks it: like headers may hide other codes."""
+    """Return the uploaded mapping, or else a saved one that the admin picks, or else an empty one.
+
+    A saved one is never applied unasked: like headers may hide other codes.
+    """
     if files := [source for source in chosen.sources if source not in upload.sources]:
         if len(files) > 1:
             raise InvalidInput("A cohort has one mapping. Remove the other .toml file.")
@@ -90,25 +93,25 @@ def _starting_mapping(chosen: Upload, upload: Upload, catalogue: Catalogue) -> M
     return saved[name] if name else Mapping()
 
 
-def _preview(read: ParsedCohort, upload: Upload) -> None:
+def _preview(parsed: ParsedCohort, upload: Upload) -> None:
     st.divider()
-    synthetic = tag("Synthetic", "warning") if read.cohort.synthetic else ""
-    st.html(line(span("What was read", "title"), tag(read.layout, "info"), tag("Not saved yet"), synthetic))
-    show_remarks(read.remarks)
+    synthetic = tag("Synthetic", "warning") if parsed.cohort.synthetic else ""
+    st.html(line(span("What was read", "title"), tag(parsed.layout, "info"), tag("Not saved yet"), synthetic))
+    show_remarks(parsed.remarks)
     dates = {"visit_date": st.column_config.DateColumn(format="D MMM YYYY")}
-    first = read.cohort.visits.head(PREVIEWED)
+    first = parsed.cohort.visits.head(PREVIEWED)
     height = 35 * min(len(first), 6) + 38
     st.dataframe(
         first, hide_index=True, column_config=dates, height=height, placeholder="–", alt="The first visits"
     )
-    _save_form(read, upload)
-    report = kept(NAME, "report", read, partial(preview_report, context(), read))
+    _save_form(parsed, upload)
+    report = kept(NAME, "report", parsed, partial(preview_report, context(), parsed))
     if not isinstance(report, InvalidInput):
         show_report(report, upload.token)
 
 
-def _save_form(read: ParsedCohort, upload: Upload) -> None:
-    has_csf = read.cohort.visits.filter(read.cohort.catalogue.csf_keys).notna().any(axis=None)
+def _save_form(parsed: ParsedCohort, upload: Upload) -> None:
+    has_csf = parsed.cohort.visits.filter(parsed.cohort.catalogue.csf_keys).notna().any(axis=None)
     with st.form(f"save-{upload.token}"):
         first, second, third = st.columns(3)
         name = first.text_input("Cohort's name", PurePath(upload.sources[0].name).stem)
@@ -121,6 +124,6 @@ def _save_form(read: ParsedCohort, upload: Upload) -> None:
         )
         if st.form_submit_button("Save cohort", type="primary"):
             with attempt():
-                save_cohort(context(), read, name, care_setting or "", assay)
+                save_cohort(context(), parsed, name, care_setting or "", assay)
                 clear_files(NAME)
                 done(f"{name} is saved. Train on it under Models.")

@@ -9,23 +9,29 @@ from portal.record.patient import id_in_address, ids_in_address
 
 
 def agenda() -> list[int]:
-    """The chosen cases' ids, to be changed in place."""
+    """Return the session's own list of the chosen cases' ids, to be changed in place."""
     return st.session_state.setdefault("agenda", [])
 
 
 def toggle(case_id: int) -> None:
-    (agenda().remove if case_id in agenda() else agenda().append)(case_id)
+    if case_id in agenda():
+        agenda().remove(case_id)
+    else:
+        agenda().append(case_id)
 
 
 def resume() -> int | None:
-    """The place in the agenda to show, or None if there is no meeting."""
-    cases, asked = agenda(), id_in_address("place")
-    cases[:] = cases or ids_in_address("cases")
+    """Return the place in the agenda to show, or None if there is no meeting. The address is kept in step."""
+    cases = agenda()
+    if not cases:
+        cases.extend(ids_in_address("cases"))
     if not cases:
         return None
-    place = min(st.session_state.get("agenda place", 0) if asked is None else asked, len(cases) - 1)
+    asked = id_in_address("place")
+    place = st.session_state.get("agenda place", 0) if asked is None else asked
+    place = min(place, len(cases) - 1)
     st.session_state["agenda place"] = place
-    if (ids_in_address("cases"), asked) != (cases, place):
+    if ids_in_address("cases") != cases or asked != place:
         go_to(place)
     return place
 

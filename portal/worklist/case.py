@@ -16,6 +16,7 @@ from portal.record.patient import identity_line, turn_to
 from portal.session import context
 from portal.widgets import Tone, done, facts, say, span, tag
 
+#: By urgency.
 _TONES: tuple[Tone, ...] = ("error", "warning", "neutral")
 _DONE = {
     "acknowledge": "Acknowledged",
@@ -34,9 +35,10 @@ def reasons_line(case: CaseView) -> str:
 
 def case_lines(case: CaseView) -> str:
     tags = [tag(case.status.capitalize(), "info")]
-    if case.status != "closed":
-        due = f"{'Overdue since' if case.overdue else 'Due'} {day(case.due_date)}"
-        tags += [tag(due, "error") if case.overdue else span(due, "quiet")]
+    if case.overdue:
+        tags.append(tag(f"Overdue since {day(case.due_date)}", "error"))
+    elif case.status != "closed":
+        tags.append(span(f"Due {day(case.due_date)}", "quiet"))
     return identity_line(case.patient, *tags, span(case.owner or "Unassigned", "quiet")) + reasons_line(case)
 
 
@@ -53,23 +55,23 @@ def draw_case(case_id: int) -> None:
 
 
 def draw_history(history: list[HistoryLine]) -> None:
-    facts(
-        (
-            moment(event.at),
-            f"{_DONE.get(event.action, event.action.capitalize())} ({event.who}). {event.note}",
-        )
-        for event in reversed(history)
-    )
+    rows = []
+    for event in reversed(history):
+        what = _DONE.get(event.action, event.action.capitalize())
+        rows.append((moment(event.at), f"{what} ({event.who}). {event.note}"))
+    facts(rows)
 
 
 def take_step(case: CaseView, draft: Draft, label: str, step: CaseStep, typed_day: str = "") -> None:
-    """A button for the step. It acts on the case as it stood before the user began to fill the step in.
+    """Draw a button that takes the step, on the case as it was before the user began to fill the step in.
 
     Leaving a field redraws the page an instant before the click, too late for a change to have been read.
     """
     drawn = draft.kept("drawn", {"revision": case.revision})
-    seen, pressed = drawn["revision"], st.button(label, type="primary", key=draft.key(f"take-{step.action}"))
-    if pressed or (step == CaseStep(step.action) and not typed_day):
+    seen = drawn["revision"]
+    pressed = st.button(label, type="primary", key=draft.key(f"take-{step.action}"))
+    nothing_filled_in = step == CaseStep(step.action) and not typed_day
+    if pressed or nothing_filled_in:
         drawn["revision"] = case.revision
     if pressed:
         with attempt():
@@ -94,8 +96,8 @@ def _draw_steps(case: CaseView, staff: dict[int, str]) -> None:
     with st.grid(3):
         if action == "assign":
             owner = st.selectbox("Owner", staff, None, staff.__getitem__, **draft.field("owner"))
-            when = draft.date("New due date (optional)", None)
+            when = draft.date("due", "New due date (optional)", None)
         elif action == "book":
-            when = draft.date("Appointment", None)
+            when = draft.date("appointment", "Appointment", None)
     note = st.text_input("Reason" if action in NOTES else "Note (optional)", **draft.field(f"note-{action}"))
     take_step(case, draft, f"{action.capitalize()} case", CaseStep(action, note, owner), when)

@@ -12,11 +12,8 @@ from portal.session import is_dark
 from portal.widgets import draw_cautions, draw_chart, draw_tabs, facts, say
 
 CONTRASTS = {"progression": "Progression", "diagnosis": "Impairment"}
-_KEY = (
-    "Near 0 (blue) is like those who {}, and near 1 (red) like those who {}. A larger box tells them "
-    "apart better, and counts for more. An outlined box has no weight; a dashed one was not done."
-)
-_DID = {"progression": ("stayed stable", "progressed"), "diagnosis": ("are healthy", "are impaired")}
+#: What the controls and the cases of each contrast are, to complete "those who ...".
+_GROUPS = {"progression": ("stayed stable", "progressed"), "diagnosis": ("are healthy", "are impaired")}
 # On a narrow screen the columns stack rather than squeeze the tree. The chosen measure stays in view.
 _STYLE = """<style>
 [data-testid="stColumn"]:has(.st-key-tree) { min-width: min(100%, 550px); }
@@ -26,7 +23,8 @@ div:has(> .st-key-measure) { position: sticky; top: 4rem; }
 
 def draw(result: DsiResult, assessment: AssessmentView, contrast: str | None = None) -> None:
     contrast = contrast or next(iter(result.fingerprints))
-    fingerprint, key = result.fingerprints[contrast], f"{assessment.id}-{contrast}"
+    fingerprint = result.fingerprints[contrast]
+    key = f"{assessment.id}-{contrast}"
     say(fingerprint.sentence, "lead")
     draw_cautions(fingerprint.cautions + assessment.cautions)
     views = {
@@ -40,19 +38,21 @@ def draw(result: DsiResult, assessment: AssessmentView, contrast: str | None = N
 
 
 def draw_tree(result: DsiResult) -> None:
-    """The leading fingerprint alone, with no controls."""
-    draw_chart(fingerprint_tree(next(iter(result.fingerprints.values())), is_dark()))
+    """Draw the leading fingerprint alone, with no controls."""
+    draw_chart(fingerprint_tree(result.leading, is_dark()))
 
 
 @st.fragment
 def _explore(fingerprint: Fingerprint, contrast: str, key: str) -> None:
-    done = {name: leaf for name, leaf in fingerprint.leaves.items() if leaf.indices[-1] is not None}
-    choice, picture = f"measure-{key}", f"tree-{key}"
+    """Draw the tree beside one of its measures, which is chosen from a list or by a click in the tree."""
+    measured = {name: leaf for name, leaf in fingerprint.leaves.items() if leaf.indices[-1] is not None}
+    list_key = f"measure-{key}"
+    tree_key = f"tree-{key}"
 
     def follow_click() -> None:
-        for point in st.session_state[picture].selection[CLICKED]:
-            if point.get("key") in done:
-                st.session_state[choice] = point["key"]
+        for point in st.session_state[tree_key].selection[CLICKED]:
+            if point.get("key") in measured:
+                st.session_state[list_key] = point["key"]
 
     st.html(_STYLE)
     left, right = st.columns([13, 7], gap="medium")
@@ -61,17 +61,29 @@ def _explore(fingerprint: Fingerprint, contrast: str, key: str) -> None:
         say(f"{fingerprint.observed} {NOT_A_RISK}", "quiet")
     with right.container(border=True, key="measure"):
         chosen = st.selectbox(
-            "Measure (or click one in the tree)", done, format_func=lambda name: done[name].label, key=choice
+            "Measure (or click one in the tree)",
+            measured,
+            format_func=lambda name: measured[name].label,
+            key=list_key,
         )
         draw_chart(measure_distributions(fingerprint, chosen, is_dark()))
-        say(_weight(done[chosen]), "quiet")
+        say(_weight(measured[chosen]), "quiet")
     with left.container(key="tree"):
         place = st.container()
-        say(_KEY.format(*_DID[contrast]), "quiet")
+        say(_legend(contrast), "quiet")
         everything = st.toggle("List every test not done")
     with place:
         tree = fingerprint_tree(fingerprint, is_dark(), chosen, everything)
-        draw_chart(tree, key=picture, on_select=follow_click)
+        draw_chart(tree, key=tree_key, on_select=follow_click)
+
+
+def _legend(contrast: str) -> str:
+    controls, cases = _GROUPS[contrast]
+    return (
+        f"Near 0 (blue) is like those who {controls}, and near 1 (red) like those who {cases}. A larger box "
+        "tells them apart better, and counts for more. An outlined box has no weight; a dashed one was not "
+        "done."
+    )
 
 
 def _weight(leaf: Leaf) -> str:

@@ -43,8 +43,7 @@ def _offer_replanning(visit_id: int) -> None:
             minutes = st.number_input("Minutes left", 0, 240, None, placeholder="No limit", width=200)
             informant = st.toggle("An informant is present", True)
         with attempt():
-            advice = next_test_after(
-                context(), visit_id, informant, math.inf if minutes is None else 60 * minutes
-            )
+            seconds = math.inf if minutes is None else 60 * minutes
+            advice = next_test_after(context(), visit_id, informant, seconds)
             notice("info", advice.reason if isinstance(advice, Withheld) else advice.sentence)
             say("At the clinic's own times. Add a result by correcting the visit in the record.", "quiet")

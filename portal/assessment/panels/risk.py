@@ -38,12 +38,11 @@ def draw(result: RiskResult, assessment: AssessmentView) -> None:
 
 def _reference(result: RiskResult) -> list[tuple[str, str]]:
     group = result.reference
-    return [
+    rows = [
         ("Cohort", group.name),
         ("Followed up", f"{group.people:,} people without dementia, from {group.visits:,} visits"),
         ("Ages", f"{int(group.ages[0])} to {int(group.ages[1])}" if group.ages else ""),
-        *(
-            (f"Dementia {within(horizon)} of a visit", f"{events:,} people")
-            for horizon, events in group.events.items()
-        ),
     ]
+    for horizon, events in group.events.items():
+        rows.append((f"Dementia {within(horizon)} of a visit", f"{events:,} people"))
+    return rows

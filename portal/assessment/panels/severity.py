@@ -11,7 +11,8 @@ from portal.widgets import draw_chart, facts, say
 
 
 def draw(result: SeverityResult, assessment: AssessmentView) -> None:
-    scale, dark = SCALES[result.scale], is_dark()
+    scale = SCALES[result.scale]
+    dark = is_dark()
     draw_chart(severity_bar(result, dark))
     say(result.track_record, "quiet")
     chances, drivers = st.columns(2, gap="large")
@@ -32,14 +33,19 @@ def draw(result: SeverityResult, assessment: AssessmentView) -> None:
 
 
 def _details(result: SeverityResult) -> list[tuple[str, str]]:
-    accuracy, left_out = result.accuracy, dict[str, list[str]]()
-    for label, reason in result.unused.items():
-        left_out.setdefault(reason, []).append(label)
-    sources = [f"{s.label} {cutoff.meaning}: {cutoff.source}" for s in result.tests for cutoff in s.cutoffs]
-    return [
+    accuracy = result.accuracy
+    rows = [
         ("Checked on", f"{accuracy.visits:,} visits, each with its person left out of the fit"),
         ("Average error", result.points(accuracy.mean_error)),
         ("Variance explained (R²)", "" if accuracy.r2 is None else f"{accuracy.r2:.2f}"),
-        *(("Left out", f"{'; '.join(labels)}: {reason}") for reason, labels in left_out.items()),
-        ("Cut-offs", "\n".join(sources)),
     ]
+    labels_by_reason: dict[str, list[str]] = {}
+    for label, reason in result.unused.items():
+        labels_by_reason.setdefault(reason, []).append(label)
+    for reason, labels in labels_by_reason.items():
+        rows.append(("Left out", f"{'; '.join(labels)}: {reason}"))
+    sources = []
+    for test in result.tests:
+        sources += [f"{test.label} {cutoff.meaning}: {cutoff.source}" for cutoff in test.cutoffs]
+    rows.append(("Cut-offs", "\n".join(sources)))
+    return rows
