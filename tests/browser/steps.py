@@ -16,7 +16,7 @@ def press(tab, name, role="button"):
 
 
 def go(tab, name):
-    """Through the menu, whose links come first on the page."""
+    """Open a page through the menu, whose links come first on the screen."""
     press(tab, name, "link")
 
 

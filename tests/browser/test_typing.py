@@ -28,10 +28,16 @@ def test_typing_outlives_the_menu_and_the_back_button(trained_clinic, tab_of):
 
 
 def test_the_browser_asks_before_a_refresh_only_while_something_is_unsaved(trained_clinic, tab_of):
-    patient, asked = trained_clinic.patient(), []
+    patient = trained_clinic.patient()
     trained_clinic.visit(patient, WELL)
     tab = tab_of("clinician", f"/assessment?patient={patient}")
-    tab.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    asked = []
+
+    def accept(dialog):
+        asked.append(dialog.type)
+        dialog.accept()
+
+    tab.on("dialog", accept)
     for saving in (False, True):
         press(tab, "Diagnosis and plan", "tab")
         tab.get_by_role("textbox", name="Plan").press_sequentially("Review")

@@ -59,7 +59,8 @@ def test_a_worse_candidate_asks_for_a_reason_and_can_be_rolled_back(clinic, open
 @pytest.mark.parametrize("method", METHODS)
 def test_the_whole_card_is_on_screen_and_offered_as_a_download(trained_clinic, open_page, method):
     tab = open_page(trained_clinic.admin, "models")
-    tab.session_state["method"], tab.session_state[f"card-{method}"] = METHODS[method], True
+    tab.session_state["method"] = METHODS[method]
+    tab.session_state[f"card-{method}"] = True
     tab.run()
     assert all(title in tab.words for title in (PEOPLE, MISSING, GROUPS, "The cohort is synthetic"))
     assert [button.proto.label for button in tab.get("download_button")] == ["Download the card", "As JSON"]

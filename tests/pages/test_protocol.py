@@ -68,5 +68,6 @@ def test_the_next_test_tab_plans_the_rest_of_a_visit(trained_clinic, open_page):
     patient = trained_clinic.patient()
     trained_clinic.visit(patient, {"mmse": 29})
     tab = open_page(trained_clinic.clinician, "assessment", patient=patient)
-    tab.session_state[f"assessment-tab-{patient}"], tab.session_state["replan"] = "Next test", True
+    tab.session_state[f"assessment-tab-{patient}"] = "Next test"
+    tab.session_state["replan"] = True
     assert "best per minute first" in tab.run().words and "At the clinic's own times" in tab.words

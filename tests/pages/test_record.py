@@ -48,7 +48,8 @@ def test_an_invented_measure_reaches_the_form_and_the_chart(clinic, open_page):
 
 def test_a_correction_begun_before_someone_elses_is_refused(clinic, open_page):
     patient = clinic.patient()
-    visit, key = clinic.visit(patient, WELL), f"record-tab-{patient}"
+    visit = clinic.visit(patient, WELL)
+    key = f"record-tab-{patient}"
     tab = on_tab(open_page(clinic.clinician, "record", patient=patient), key, "Visits")
     tab.labelled("toggle", "Correct").set_value(True)
     on_tab(tab, key, "Visits").labelled("text_input", "MoCA").input("28")
@@ -88,7 +89,8 @@ def test_the_letter_editor_says_when_the_plan_takes_it_past_one_page(clinic, ope
 def test_a_half_typed_review_date_is_refused_and_the_plan_is_kept(clinic, open_page):
     patient = clinic.patient()
     clinic.visit(patient, WELL)
-    tab, key = open_page(clinic.clinician, "assessment", patient=patient), f"assessment-tab-{patient}"
+    tab = open_page(clinic.clinician, "assessment", patient=patient)
+    key = f"assessment-tab-{patient}"
     on_tab(tab, key, "Diagnosis and plan").labelled("text_area", "Plan").input("MRI")
     tab.labelled("text_input", "Next review").input("12/03")
     tab.labelled("button", "Save diagnosis and plan").click()

@@ -61,7 +61,8 @@ def test_an_impossible_appointment_books_nothing(clinic, open_page):
 
 
 def test_a_clinician_sees_why_a_case_was_assigned_to_them(clinic, open_page):
-    case, owner = flagged(clinic), next(user.id for user in clinic.rows(User) if user.username == "clinician")
+    case = flagged(clinic)
+    owner = next(user.id for user in clinic.rows(User) if user.username == "clinician")
     assert "You own no open case" in open_page(clinic.clinician, "my_cases").words
     cases.work_case(clinic.coordinator, case.id, case.revision, CaseStep("assign", "Please phone", owner))
     words = open_page(clinic.clinician, "my_cases").words

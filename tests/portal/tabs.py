@@ -18,7 +18,9 @@ def visitor(server, token=None, **options):
 
 class Tab:
     def __init__(self, socket):
-        self.socket, self.messages, self._place = socket, [], {}
+        self.socket = socket
+        self.messages = []
+        self._place = {}
 
     def open(self, page="", query=""):
         self._place = {"page_name": page, "query_string": query}
@@ -28,7 +30,7 @@ class Tab:
         return self._run(BackMsg(rerun_script={**self._place, "is_auto_rerun": True}))
 
     def click(self, label, **typed):
-        """`typed` gives text for fields, each by the start of its label."""
+        """Press the button with this label. `typed` gives text for fields, each by the start of its label."""
         message = BackMsg(rerun_script=self._place)
         states = message.rerun_script.widget_states.widgets
         for start, text in typed.items():
@@ -42,7 +44,7 @@ class Tab:
         return next(widget.id for widget in drawn if getattr(widget, "label", "").startswith(label))
 
     def _run(self, message):
-        """All that the server sends for this run, as text."""
+        """Send a message, and return all that the server sends for that run, as text."""
         self.socket.send(message.SerializeToString())
         first = len(self.messages)
         while True:

@@ -44,7 +44,8 @@ def day(request, tmp_path_factory, templates):
     command.write_text(DOOMED)
     command.chmod(0o700)
     with new_store(request.param, folder, templates(request.param, True)) as store:
-        clinic, url = Clinic(store), url_of(store)
+        clinic = Clinic(store)
+        url = url_of(store)
         for patient in range(1, 5):
             clinic.patient(family_name=NAME, number=f"{NUMBER}{patient}")
         token = clinic.token("clinician")

@@ -42,7 +42,8 @@ def summary(clinic, record):
 
 
 def test_the_printed_password_signs_in_and_the_saved_letter_is_served(demo, records):
-    server, visit = demo[0], records["clinician_disagrees"].visits[0]
+    server, _ = demo
+    visit = records["clinician_disagrees"].visits[0]
     account = {"username": "clinician", "password": server.printed(r"(?<=Password: ).+")}
     with visitor(server, headers={"Origin": server.url}) as client:
         client.post("/login", data=account)

@@ -16,7 +16,8 @@ def test_a_user_who_leaves_while_connecting_is_no_fault(clinic, caplog, error):
     async def send(message):
         sent.append(message["type"])
 
-    address, sent = Address(), []
+    address = Address()
+    sent = []
     headers = {
         "host": f"{address.host}:{address.port}",
         "cookie": f"{address.cookie}={clinic.token('clinician')}",
@@ -24,4 +25,7 @@ def test_a_user_who_leaves_while_connecting_is_no_fault(clinic, caplog, error):
     scope = {"type": "websocket", "path": "/_stcore/stream"}
     scope["headers"] = [(name.encode(), value.encode()) for name, value in headers.items()]
     asyncio.run(Gate(app, clinic.store, address)(scope, None, send))
-    assert ("Fault" in caplog.text) == (sent == ["websocket.close"]) == (error is ValueError)
+    if error is ValueError:
+        assert "Fault" in caplog.text and sent == ["websocket.close"]
+    else:
+        assert "Fault" not in caplog.text and sent == []

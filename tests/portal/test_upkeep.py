@@ -49,14 +49,16 @@ def test_no_command_creates_an_installation_by_the_way(backend, tmp_path):
 @both
 def test_verify_exits_1_once_the_last_row_is_removed_and_so_does_a_restored_copy(clinic, tmp_path):
     place = {"folder": tmp_path / "clinic", "url": url_of(clinic.store)}
-    clinic.patient(), clinic.patient()
+    clinic.patient()
+    clinic.patient()
     whole = adcdss("audit", "verify", **place)
     assert whole.exit_code == 0 and "Rows: 2." in whole.stdout
     assert adcdss("audit", "verify", "--noted", whole.stdout.split()[-1], **place).exit_code == 0
     tamper(clinic.store, "DELETE FROM audit_event WHERE id = 2")
     assert adcdss("backup", tmp_path / "file", **place).exit_code == 0
     assert "had been altered" in adcdss("restore", tmp_path / "file", folder=tmp_path / "copy").stderr
-    for altered in (adcdss("audit", "verify", **where) for where in (place, {"folder": tmp_path / "copy"})):
+    for where in (place, {"folder": tmp_path / "copy"}):
+        altered = adcdss("audit", "verify", **where)
         assert (altered.exit_code, altered.stdout) == (1, "The audit log was altered: row 2 was removed.\n")
 
 

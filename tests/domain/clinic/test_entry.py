@@ -8,6 +8,10 @@ from adcdss.domain.measures.catalogue import CATALOGUE
 from tests.clinic import days_ago, details
 
 MOCA_ITEMS = {item.key: item.max - 1 for item in CATALOGUE.items_of("moca")}
+IMPOSSIBLE_DAYS = ["31/02/1950", "29/02/1951", "32/01/1950", "12/13/1950", "00/03/1950"]
+IMPOSSIBLE_YEARS = ["12/03/1700", "12/03/19500"]
+UNFINISHED_DATES = ["12/03", "12/03/195", "12/03/50", "120350", "1121950"]
+NOT_DATES = ["19500304", "20120304", "/", "soon"]
 
 
 @pytest.mark.parametrize(("typed", "value"), [("", None), (" ", None), ("0", 0), ("4,5", 4.5), (" .5 ", 0.5)])
@@ -50,13 +54,7 @@ def test_a_date_is_read_day_first_or_as_iso(typed):
     assert date_of("Birth date", typed) == date(1950, 3, 4)
 
 
-@pytest.mark.parametrize(
-    "typed",
-    [
-        *("31/02/1950", "29/02/1951", "32/01/1950", "12/13/1950", "00/03/1950", "12/03/1700", "12/03/19500"),
-        *("12/03", "12/03/195", "12/03/50", "120350", "1121950", "19500304", "20120304", "/", "soon"),
-    ],
-)
+@pytest.mark.parametrize("typed", IMPOSSIBLE_DAYS + IMPOSSIBLE_YEARS + UNFINISHED_DATES + NOT_DATES)
 def test_an_impossible_or_unfinished_date_is_refused(typed):
     with pytest.raises(InvalidInput, match=f"Birth date: {typed} is not a possible date"):
         date_of("Birth date", typed)
