@@ -62,9 +62,11 @@ def _tuning(x: np.ndarray, y: np.ndarray) -> Timing:
     ours, theirs = KernelRidgeLOO(), _search(LeaveOneOut())
     taken, baseline = seconds(lambda: ours.fit(x, y), 5), seconds(lambda: theirs.fit(x, y))
     same = ours.best_params_ == theirs.best_params_
-    remark = "the same setting" if same else f"chose {ours.best_params_}, not {theirs.best_params_}"
+    remark = "the same choice" if same else f"chose {ours.best_params_}, not {theirs.best_params_}"
     name = "GridSearchCV, LeaveOneOut"
-    return Timing("Severity: tune KRR on 20 settings", f"{len(x)} rows", taken, name, baseline, remark=remark)
+    return Timing(
+        "Severity: tune KRR on a grid of 20", f"{len(x)} rows", taken, name, baseline, remark=remark
+    )
 
 
 def _four_tests(cohort: Cohort) -> Iterator[Timing]:

@@ -16,7 +16,7 @@ _ROWS_A_STEP = 200_000
 
 
 def forest_search_seconds(values: np.ndarray, label: np.ndarray, person: np.ndarray) -> tuple[float, bool]:
-    """Four settings by five folds, and whether the time is extrapolated.
+    """Return the seconds for four grid points by five folds, and whether they are extrapolated.
 
     Imputation and the final refit are not counted, which favours the forest.
     """
@@ -25,8 +25,8 @@ def forest_search_seconds(values: np.ndarray, label: np.ndarray, person: np.ndar
     trees = next(n for n in (100, 50, 20, 10, 5, 2, 1) if n == 1 or n * len(values) <= _ROWS_A_STEP)
 
     def grow(seed: int, training: np.ndarray, outcome: np.ndarray, held_out: np.ndarray) -> None:
-        for setting in ParameterGrid(FOREST_GRID):
-            forest = RandomForestClassifier(trees, random_state=seed, **setting)
+        for hyperparameters in ParameterGrid(FOREST_GRID):
+            forest = RandomForestClassifier(trees, random_state=seed, **hyperparameters)
             forest.fit(training, outcome).predict_proba(held_out)
 
     return sampled_seconds([partial(grow, seed, *fold) for seed in range(TREES // trees) for fold in folds])

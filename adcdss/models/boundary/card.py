@@ -27,6 +27,7 @@ _TIE = 1e-9
 def cross_validated_card(
     cohort: Cohort, tests: Sequence[str], seed: int, progress: Progress
 ) -> CrossValidation:
+    """Return the card, and each visit's held-out DtB."""
     features = Features.fit(cohort, tests)
     baseline = _choose_baseline(features, StagedVisits.of(features, cohort.visits))
 
@@ -39,6 +40,7 @@ def cross_validated_card(
 
 
 def external_card(features: Features, region: HealthyRegion, cohort: Cohort) -> Card | Withheld:
+    """Return a trained boundary's figures on another cohort."""
     if not len(StagedVisits.of(features, cohort.visits).stage):
         return Withheld("No visit has both a CDR or diagnosis and a test that the healthy boundary uses.")
     baseline = _choose_baseline(features, region.reference)

@@ -23,6 +23,7 @@ _BOTH_SIDES = "This boundary is closed and ignores age, so unusually good scores
 def by_paper(
     features: Features, reference: StagedVisits, history: pd.DataFrame, detector: str
 ) -> DetectorResult | Withheld:
+    """Return the last visit's result by one of the paper's detectors, fitted on that visit's tests."""
     values = oriented(features, history)[0]
     tests = np.flatnonzero(~np.isnan(values[-1]))
     fitted = _fitted(reference, detector, tuple(tests))
@@ -49,7 +50,7 @@ def by_paper(
 def _fitted(
     reference: StagedVisits, detector: str, tests: tuple[int, ...]
 ) -> tuple[np.ndarray, PaperFit, PaperFit | None, Accuracy] | None:
-    """The tests that can be used, the fit on them, a fit on its leading two, and the nested accuracy."""
+    """Return the usable tests, the fit on them, a fit on its leading two, and the nested accuracy."""
     block = complete_block(reference, [np.array(tests)], _VISITS)
     if block is None:
         return None

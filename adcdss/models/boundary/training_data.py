@@ -22,7 +22,7 @@ KEPT_PER_TEST = 200
 
 
 def usable_tests(cohort: Cohort, only: Sequence[str] | None = None) -> list[str]:
-    """The tests that enough controls took, and whose impaired side is declared or can be learnt."""
+    """Return the tests that enough controls took, and whose impaired side is declared or can be learnt."""
     stage = classes(cohort.visits)
     keys = predictors(cohort.with_visits(cohort.visits[stage == 0]), only)
     cases = cohort.visits[keys].notna()[stage > 0].sum()
@@ -31,7 +31,7 @@ def usable_tests(cohort: Cohort, only: Sequence[str] | None = None) -> list[str]
 
 
 def oriented(features: Features, visits: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The tests, turned so that higher is worse, and the covariates. Missing is NaN."""
+    """Return the tests, turned so that higher is worse, and the covariates. Missing is NaN."""
     return features.transform(visits) * features.signs, as_numbers(visits, COVARIATES)
 
 
@@ -48,7 +48,7 @@ class StagedVisits:
 
     @classmethod
     def of(cls, features: Features, visits: pd.DataFrame) -> Self:
-        """Every visit that has a class and a test."""
+        """Return every visit that has a class and a test."""
         values, covariates = oriented(features, visits)
         stage, person = classes(visits).to_numpy(), pd.factorize(visits["person_id"])[0]
         rows = ~np.isnan(stage) & ~np.isnan(values).all(axis=1)
@@ -61,7 +61,7 @@ class StagedVisits:
         return replace(self, values=self.values[:, tests])
 
     def sample(self, seed: int) -> Self:
-        """A bounded sample in random order, so that any first few visits are typical of their class."""
+        """Return a bounded sample in random order, so that any first few visits are typical of a class."""
         order = np.random.default_rng(seed).permutation(len(self.stage))
         taken, keep = ~np.isnan(self.values)[order], np.zeros(len(order), dtype=bool)
         for stage in range(len(CLASSES)):

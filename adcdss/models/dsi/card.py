@@ -34,6 +34,7 @@ Indices = dict[Groups, np.ndarray]
 
 
 def cross_validated_card(reference: ContrastCohort, seed: int, progress: Progress) -> CrossValidation:
+    """Return the card, and each eligible visit's held-out indices."""
     baseline = Baseline.choose(reference.measures, reference.cohort.visits)
     models = Split.indices, partial(Split.indices, paper=True), partial(_baseline_indices, baseline)
     ours, paper, plain = reference.held_out_indices(models, seed, progress)
@@ -44,6 +45,7 @@ def cross_validated_card(reference: ContrastCohort, seed: int, progress: Progres
 def external_card(
     features: Features, contrasts: Sequence[TrainedContrast], cohort: Cohort
 ) -> Card | Withheld:
+    """Return the figures of each trained contrast that this cohort has both sides of."""
     labels = Labels(cohort.visits, tested(cohort.visits, features.measures))
     values, ours = features.transform(cohort.visits), {}
     for trained in contrasts:

@@ -149,7 +149,7 @@ def _observed(about: Description, index: float, cohort: str) -> str:
     if rate.cases is None:
         return f"Too few {contrast.who} in {cohort} read {band} to say what that band means."
     outcome = f"developed {contrast.event}" if contrast.horizon else "were impaired"
-    count = f"{'about ' * rate.estimated}{rate.cases:,}"
+    count = f"about {rate.cases:,}" if rate.estimated else f"{rate.cases:,}"
     return f"Of the {rate.people:,} {contrast.who} in {cohort} who read {band}, {count} {outcome}."
 
 

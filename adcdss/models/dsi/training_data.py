@@ -19,7 +19,7 @@ _DIRECTIONS = {"higher": 1, "lower": -1, "unknown": 0}
 
 
 def design_of(measures: Sequence[Measure], paper: bool = False) -> Design:
-    """Our tree over these measures, or the paper's flat and unguarded formula."""
+    """Return our tree over these measures, or the paper's flat and unguarded formula."""
     directions = [_DIRECTIONS[measure.worse] for measure in measures]
     if paper:
         return Design(["all"] * len(measures), directions, guarded=False)
@@ -49,7 +49,7 @@ class Split:
         return ~self.training & groups.eligible
 
     def indices(self, groups: Groups, paper: bool = False) -> np.ndarray:
-        """The index of each held-out visit."""
+        """Return the index of each held-out visit that is eligible."""
         rows = self.held_out(groups)
         if not rows.any() or not self.teaches(groups):
             return np.full(rows.sum(), np.nan)
@@ -72,7 +72,7 @@ class ContrastCohort:
         self.cohort = cohort.with_visits(cohort.visits[[key for key in cohort.visits if key in needed]])
 
     def _informs(self, cohort: Cohort, groups: Groups) -> bool:
-        """Whether any one test was done by enough people on both sides."""
+        """Return whether any one test was done by enough people on both sides."""
         done = (~np.isnan(as_numbers(cohort.visits, [m])[:, 0]) for m in self.measures if m.is_test)
         return any(min(groups.among(rows).sides) >= MIN_EACH_SIDE for rows in done)
 

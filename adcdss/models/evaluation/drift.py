@@ -27,7 +27,7 @@ def _by_person(visits: pd.DataFrame, measure: Measure) -> pd.Series:
 
 
 def _drift_of(measure: Measure, then: pd.Series, now: pd.Series) -> Drift:
-    """In the means each person weighs the same, however often seen."""
+    """Return one measure's drift. In the means each person weighs the same, however often seen."""
     before, after = then.dropna(), now.dropna()
     means_before, means_after = before.groupby(level=0).mean(), after.groupby(level=0).mean()
     standard_error = np.sqrt(means_after.var() / len(means_after) + means_before.var() / len(means_before))

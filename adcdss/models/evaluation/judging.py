@@ -104,7 +104,7 @@ def _severity(person: np.ndarray, visits: pd.DataFrame, estimate: np.ndarray, sc
 
 
 def _boundary(person: np.ndarray, visits: pd.DataFrame, dtb: np.ndarray) -> Check:
-    """A distance is no probability, so its specificity stands in for calibration."""
+    """Return the check of DtB. It is no probability, so specificity stands in for calibration."""
     stage = classes(visits).to_numpy()
     impaired, outside = stage > 0, dtb > 0
 
@@ -119,7 +119,7 @@ def _boundary(person: np.ndarray, visits: pd.DataFrame, dtb: np.ndarray) -> Chec
 
 
 def _diagnostic_index(person: np.ndarray, visits: pd.DataFrame, index: np.ndarray) -> Check:
-    """An index is no probability, so the predictive value of a high one stands in for calibration."""
+    """Return the check of the index. It is no probability, so a high one's predictive value is given."""
     stage = classes(visits).to_numpy()
     impaired, high = stage > 0, index > _HIGH_INDEX
 
@@ -151,7 +151,7 @@ def _progression_index(outcomes: Outcomes, index: np.ndarray) -> Check:
 
 
 def _stage(person: np.ndarray, visits: pd.DataFrame, scores: pd.DataFrame) -> Check:
-    """The AUC is of the visits that have chances, which may be fewer than those that are given a stage."""
+    """Return the check of a predicted stage. Its AUC is of those visits that also have chances."""
     stage = classes(visits).to_numpy()
     predicted = scores["stage"].map({key: number for number, key in enumerate(STAGE_COLUMNS)})
     predicted = predicted.to_numpy(dtype=float)

@@ -65,6 +65,7 @@ def cross_validated_card(planner: ProtocolPlanner, first: Cohort) -> CrossValida
 
 
 def external_card(planner: ProtocolPlanner, cohort: Cohort) -> Card | Withheld:
+    """Return the figures of the usual protocol and of the adaptive route on another cohort."""
     answers = _external_answers(planner, cohort)
     if answers is None:
         return Withheld(

@@ -72,7 +72,8 @@ def _offers(belief: Belief, outlook: Outlook, menu: Menu, given: np.ndarray) -> 
 
 
 def _named(test: NextTest) -> str:
-    return f"{test.label} ({duration(test.seconds)}{', from the informant' * test.informant})"
+    source = ", from the informant" if test.informant else ""
+    return f"{test.label} ({duration(test.seconds)}{source})"
 
 
 def _sentence(

@@ -33,7 +33,7 @@ class FirstVisits:
 
     @classmethod
     def of(cls, cohort: Cohort, recipe: Recipe) -> Self:
-        """Raises InvalidInput with the reason where the cohort cannot serve."""
+        """Return the cohort's first rated visits, or raise InvalidInput with why it cannot serve."""
         first = first_rated(cohort, recipe)
         found, stage = np.unique(classes(first.visits), return_inverse=True)
         tests = _well_measured(first, stage, recipe)
@@ -66,7 +66,7 @@ class FirstVisits:
 
 
 def first_rated(cohort: Cohort, recipe: Recipe) -> Cohort:
-    """Each person's first visit with a class and a test, since practice raises later scores."""
+    """Return each person's first visit with a class and a test, since practice raises later scores."""
     visits, stage = cohort.visits, classes(cohort.visits)
     if stage.isna().all():
         raise InvalidInput("A protocol needs visits with a CDR or a diagnosis, and this cohort has none.")
@@ -96,6 +96,7 @@ def _well_measured(first: Cohort, stage: np.ndarray, recipe: Recipe) -> list[str
 
 
 def with_needs(keys: list[str], catalogue: Catalogue) -> list[str]:
+    """Return these measures and all their prerequisites, in catalogue order."""
     wanted = set(keys)
     while missing := {need for key in wanted for need in catalogue[key].needs} - wanted:
         wanted |= missing

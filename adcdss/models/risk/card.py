@@ -35,6 +35,7 @@ _CALIBRATED = (0.8, 1.25)
 
 
 def cross_validated_card(reference: AtRiskVisits, seed: int, progress: Progress) -> CrossValidation:
+    """Return the card, and each usable visit's held-out risks."""
     risks = held_out_risks(reference, seed, part_of(progress, 0, 2, "Risk"))
     longest = risks[reference.horizons[-1]].to_numpy()
     beside = rivals_table(reference, longest, seed, part_of(progress, 1, 2, "The paper's forest"))
@@ -43,6 +44,7 @@ def cross_validated_card(reference: AtRiskVisits, seed: int, progress: Progress)
 
 
 def external_card(predictor: Predictor, left_out: dict[int, str], cohort: Cohort) -> Card | Withheld:
+    """Return a trained predictor's figures on another cohort."""
     outcomes = dementia_outcomes(cohort.visits)
     usable = outcomes.followed & predictor.tested(cohort.visits)
     if not usable.any():

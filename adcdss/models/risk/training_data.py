@@ -53,10 +53,8 @@ class AtRiskVisits:
         return fold_of(self.cohort.visits["person_id"], self._strata, seed=seed)
 
     def group(self) -> ReferenceGroup:
-        outcomes, ages = (
-            self.outcomes,
-            self.cohort.visits.reindex(columns=["age"])["age"][self.usable].dropna(),
-        )
+        outcomes = self.outcomes
+        ages = self.cohort.visits.reindex(columns=["age"])["age"][self.usable].dropna()
         return ReferenceGroup(
             name=self.cohort.name,
             people=self.people,

@@ -22,6 +22,7 @@ Answers = dict[str, pd.DataFrame]
 def cross_validated_card(
     train: Callable[[RatedVisits], Model], cohort: Cohort, recipe: Recipe, progress: Progress
 ) -> CrossValidation:
+    """Return the card, and each rated visit's held-out estimate. `train` makes a fold's model."""
     rated, scale = training_visits(cohort, recipe)
     everyone = RatedVisits.fit(rated, scale, recipe)
     rivals = Rivals.choose(everyone)

@@ -25,7 +25,7 @@ LACKS = (
 
 
 def rated_visits(cohort: Cohort, scale: Scale, measures: tuple[str, ...] | None = None) -> Cohort:
-    """The visits that have this rating and a test to learn it from."""
+    """Return the visits that have this rating and a test to learn it from."""
     visits = cohort.visits
     rated = cohort.with_visits(visits[visits[scale.key].notna()] if scale.key in visits else visits[:0])
     tests = [key for key in _varying(rated, measures) if cohort.catalogue[key].is_test]
@@ -37,7 +37,7 @@ def _varying(cohort: Cohort, measures: tuple[str, ...] | None) -> list[str]:
 
 
 def scale_of(cohort: Cohort, measures: tuple[str, ...] | None = None) -> Scale | None:
-    """CDR-SB, unless it is on a small minority of those with a global CDR. None if neither can train."""
+    """Return CDR-SB, unless few of those with a global CDR have it, or None if neither can train."""
     people = {}
     for scale in SCALES.values():
         rated = rated_visits(cohort, scale, measures)
@@ -70,11 +70,11 @@ class RatedVisits:
         return cls(scale, features, values[kept], visits[scale.key].to_numpy(dtype=float), people)
 
     def standard(self, values: np.ndarray) -> np.ndarray:
-        """Values as standard scores on which higher is worse."""
+        """Return standard scores on which higher is worse."""
         return self._standardiser.transform(values) * self.features.signs
 
     def terms(self, scores: np.ndarray, columns: list[int]) -> np.ndarray:
-        """(visits, columns, 4) from those columns' standard scores, for an index with no negative weight.
+        """Return (visits, columns, 4) from those columns' scores, for an index with no negative weight.
 
         A test gives itself and its three stretches between the knots. Age and other background may weigh
         either way once the tests are known, and so give themselves and their negatives.

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.stats import rankdata
 
 from adcdss.models.protocol.association import discretised, total_bits
 
@@ -32,7 +33,7 @@ def aggregate(scores: np.ndarray) -> np.ndarray:
 
     The paper searches for this order by cross-entropy Monte Carlo. As an assignment problem it is exact.
     """
-    ahead, behind = ((scores[:, None] > scores[:, :, None]).sum(axis=axis) for axis in (2, 1))
+    ranks = rankdata(-scores, axis=1) - 1  # tied measures share their mean rank
     places = np.arange(scores.shape[1])
-    ranks = (ahead + places[-1] - behind) / 2
-    return linear_sum_assignment(np.abs(ranks[:, None] - places[:, None]).sum(axis=0))[1]
+    footrule = np.abs(ranks[:, None] - places[:, None]).sum(axis=0)  # (places, measures)
+    return linear_sum_assignment(footrule)[1]

@@ -49,6 +49,7 @@ class _Design:
 
 
 def run_study(cohort: Cohort, seed: int, progress: Progress = silent) -> list[Table]:
+    """Return the tables of detectors by modality, of measures by rank and of distances by class."""
     if reason := BoundaryModel.lacks(cohort):
         raise InvalidInput(reason)
     designs = list(_designs(cohort))

@@ -34,6 +34,7 @@ Line = tuple[str, list[float]]
 
 
 def run_study(cohort: Cohort, seed: int, progress: Progress = silent, repeats: int = REPEATS) -> list[Table]:
+    """Return, for each contrast, the paper's Tables 1 and 2, and its Table 3 where sites allow."""
     reference = ContrastCohort.required(cohort, Recipe(seed))
     lines: dict[Groups, list[Line]] = defaultdict(list)
     for number, split in enumerate(reference.splits(PAPER_FOLDS, seed, repeats)):

@@ -19,6 +19,7 @@ AS_GOOD = 0.01
 
 
 def plan_follow_up(followed: Followed, terms: Terms) -> FollowUp:
+    """Return the meta-classifier's tree, its held-out figures by level, and the lean schedule."""
     panels, event, fold = Panels(followed, terms), followed.event, followed.fold
     verdicts = _nested_verdicts(panels)
     # The last of each is the one for everyone, since no row is in that fold.
@@ -47,6 +48,8 @@ def plan_follow_up(followed: Followed, terms: Terms) -> FollowUp:
 
 
 def follow_up_tables(follow_up: FollowUp) -> list[Table]:
+    """Return the tables of the tree, of its levels and of the schedule."""
+
     def figures(rows: tuple[Level, ...], name: str) -> pd.DataFrame:
         return pd.DataFrame(
             [(r.name, r.visits, r.seconds / 60, r.accuracy, r.recall, r.specificity, r.auc) for r in rows],
@@ -91,7 +94,7 @@ def _tree_level(followed: Followed, trees: list[MetaTree], verdicts: np.ndarray,
 
 
 def _nested_verdicts(panels: Panels) -> np.ndarray:
-    """(FOLDS + 1, rows, panels): [k] is from models that saw neither the row's own fold nor fold k."""
+    """Return (FOLDS + 1, rows, panels): [k] is from models that saw neither the row's fold nor fold k."""
     fold, count = panels.followed.fold, len(panels.sets) - 1
     summaries = panels.followed.summaries(MOST_VISITS)
     verdicts = np.zeros((FOLDS + 1, len(fold), count), dtype=bool)
@@ -102,7 +105,7 @@ def _nested_verdicts(panels: Panels) -> np.ndarray:
 
 
 def _best_of_each_size(panels: Panels, verdicts: np.ndarray, event: np.ndarray) -> list[int]:
-    """The panels of one, two and three tests that the tree's criterion ranks first, and that of all tests."""
+    """Return the best panel of one, two and three tests by the tree's criterion, and that of all tests."""
     value = split_values(panels, verdicts, event, np.zeros(len(panels.seconds), dtype=bool))
     sizes, wanted = panels.sets[:-1].sum(axis=1), range(1, min(MOST_TOGETHER + 1, len(panels.seconds)))
     return [*(int(np.where(sizes == size, value, -1).argmax()) for size in wanted), len(panels.sets) - 1]

@@ -13,11 +13,8 @@ def boruta(values: np.ndarray, stage: np.ndarray, seed: int) -> np.ndarray:
     """Return a mask of the columns to keep. One still undecided at the end is kept if it won most rounds."""
     values, rng = filled(values, np.ones(len(values), dtype=bool)), np.random.default_rng(seed)
     items = values.shape[1]
-    wins, confirmed, alive = (
-        np.zeros(items, dtype=int),
-        np.zeros(items, dtype=bool),
-        np.ones(items, dtype=bool),
-    )
+    wins = np.zeros(items, dtype=int)
+    confirmed, alive = np.zeros(items, dtype=bool), np.ones(items, dtype=bool)
     for rounds in range(1, MOST_ROUNDS + 1):
         # Rejected items keep their shadows, or the bar would fall until some lucky item cleared it.
         table = np.hstack([values[:, alive], rng.permuted(values, axis=0)])

@@ -18,6 +18,7 @@ def filled(values: np.ndarray, training: np.ndarray) -> np.ndarray:
 def grow(
     values: np.ndarray, label: np.ndarray, seed: int, **hyperparameters: object
 ) -> RandomForestClassifier:
+    """Return a fitted forest."""
     forest = RandomForestClassifier(TREES, max_samples=min(len(label), MOST_ROWS), random_state=seed)
     return forest.set_params(**hyperparameters).fit(values, label)
 

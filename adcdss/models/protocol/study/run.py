@@ -15,6 +15,7 @@ from adcdss.models.protocol.training_data import first_rated
 
 
 def run_study(cohort: Cohort, seed: int = 0, progress: Progress = silent) -> list[Table]:
+    """Return the tables of whichever papers the cohort supports, and say why one is left out."""
     reference, followed, lacking = sources_in(cohort, Recipe(seed))
     tables: list[Table] = []
     parts = 1 if lacking else 2

@@ -91,6 +91,7 @@ def classifiers(seed: int) -> dict[str, tuple[BaseEstimator, str, list[Any]]]:
 
 
 def pipeline_table(sample: LabelledSample, progress: Progress) -> Table:
+    """Return every pipeline's metrics, averaged over the folds."""
     found = defaultdict(list)
     with warnings.catch_warnings():
         # Iterations are capped to bound the study's time.

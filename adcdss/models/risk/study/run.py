@@ -25,6 +25,7 @@ _CUTS = np.arange(1, 10) / 10
 
 
 def run_study(cohort: Cohort, seed: int = 0, progress: Progress = silent) -> list[Table]:
+    """Return the paper's tables for the longest horizon that the cohort supports."""
     reference = _without_imaging(cohort, seed)
     sample = LabelledSample(reference, cohort.visits, seed)
     forests, knn_forests, predictors = [], [], []
@@ -111,15 +112,15 @@ def _whole_histories(sample: LabelledSample) -> Table:
     diagnosis = visits.reindex(columns=["diagnosis"])["diagnosis"]
     reverted = np.bincount(sample.person, ~outcomes.at_risk & diagnosis.isin(["cn", "scd", "mci"])) > 0
     ever = np.bincount(sample.person, outcomes.event | ~outcomes.at_risk)[~reverted] > 0
-    ends = np.flatnonzero(np.diff(sample.person, append=-1))[~reverted]
+    last_visits = np.flatnonzero(~visits["person_id"].duplicated(keep="last"))[~reverted]
     keys = [key for key in sample.keys if key != "diagnosis"]
-    X = summary_features(sample.cohort, keys).to_numpy()[ends]
+    X = summary_features(sample.cohort, keys).to_numpy()[last_visits]
 
     def fit_predict(fold: Fold) -> np.ndarray:
         forest = paper_forest(sample.seed, FEWER_TREES).fit(X[fold.train], ever[fold.train])
         return forest.predict_proba(X[fold.test])[:, -1]
 
-    chance = predict_held_out(fold_of(ends, ever, SPLITS, sample.seed), fit_predict)
+    chance = predict_held_out(fold_of(last_visits, ever, SPLITS, sample.seed), fit_predict)
     row = {"People": len(X), "Ever with dementia": ever.sum()} | paper_metrics(ever, chance)
     note = (
         f"A forest of {FEWER_TREES} on all of a person's visits, those after the diagnosis included, "

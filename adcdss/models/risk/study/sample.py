@@ -68,7 +68,9 @@ class LabelledSample:
 def _sample(person: np.ndarray, label: np.ndarray, seed: int) -> np.ndarray:
     """Return a mask of the visits of a random sample of people, topped up with any outcome that is rare."""
     order = np.random.default_rng(seed).permutation(person.max() + 1)
-    cases, controls = (np.bincount(person, label == value)[order] for value in (1, 0))
+    # Each person's number of visits with either outcome, in that order.
+    cases = np.bincount(person, weights=label == 1)[order]
+    controls = np.bincount(person, weights=label == 0)[order]
     kept = (np.cumsum(cases + controls) <= MOST_LABELLED) & (np.arange(len(order)) < MOST_PEOPLE)
     for has in (cases > 0, controls > 0):
         kept |= has & (np.cumsum(has) <= 2 * MIN_EVENTS)

@@ -21,6 +21,7 @@ _FEWEST = 6
 
 
 def site_table(reference: AtRiskVisits, seed: int, progress: Progress) -> Table:
+    """Return the figures of training at each large site, tested there by folds and at each other one."""
     visits = reference.cohort.visits
     # A person belongs to their first site, so that nobody is both trained and tested on.
     site = visits.reindex(columns=["site"])["site"].groupby(visits["person_id"]).transform("first")

@@ -10,6 +10,7 @@ from adcdss.models.severity.study.sample import Sample
 
 
 def run_study(cohort: Cohort, seed: int = 0, progress: Progress = silent) -> list[Table]:
+    """Return the tables of feature elimination, then one for each learner by modality."""
     sample = Sample.draw(cohort, seed)
     selections = {
         ensemble: Selection.run(sample, ensemble, seed, part_of(progress, number, 4, ensemble.name))

@@ -32,6 +32,7 @@ _HOW_TO_READ = (
 
 
 def size_profile(sample: Sample, selections: dict[Ensemble, Selection]) -> Table:
+    """Return each ensemble's held-out accuracy at each number of measures."""
     profile = {"Measures": subset_sizes(len(sample.measures))} | {
         f"{ensemble.name}, accuracy": [figure("", share, sample.people, right) for right in selection.right]
         for ensemble, selection in selections.items()
@@ -47,6 +48,7 @@ def size_profile(sample: Sample, selections: dict[Ensemble, Selection]) -> Table
 
 
 def chosen_measures(sample: Sample, selections: dict[Ensemble, Selection]) -> Table:
+    """Return the forest's most accurate subset, which an admin can adopt as a recipe."""
     forest, rows = selections[FOREST], []
     for column in forest.chosen:
         measure, folds = sample.measures[column], sum(column in run.kept for run in forest.by_fold)
