@@ -53,8 +53,8 @@ def test_ratings_and_future_outcomes_are_not_read(dsi, synthetic):
 def test_an_assessment_equals_the_score_and_survives_storage(dsi, synthetic):
     stored, adapter = DsiModel.from_state(unpack(pack(dsi.to_state()))), TypeAdapter(DsiResult)
     for _, history in people(synthetic, 15).groupby("person_id"):
-        result, row = dsi.assess(history), dsi.score(history).iloc[-1].replace(np.nan, None)
-        assert result.scores() == row[["dsi_diagnosis", "dsi_progression"]].to_dict()
+        result, row = dsi.assess(history), dsi.score(history).iloc[-1]
+        assert result.scores() == row[["dsi_diagnosis", "dsi_progression"]].dropna().to_dict()
         assert stored.assess(history) == result
         assert adapter.validate_json(json.dumps(asdict(result), allow_nan=False)) == result
 
@@ -134,7 +134,7 @@ def test_a_site_measure_of_unknown_direction_reaches_the_fingerprint(synthetic):
     visits = synthetic.visits[["person_id", "years", "diagnosis"]].assign(ace=3 * synthetic.visits["moca"])
     model = DsiModel.train(Cohort(visits, CATALOGUE.extended([Measure("ace", "ACE", "cognitive")])), Recipe())
     poor, good = (model.assess(patient(ace=score)) for score in (50.0, 88.0))
-    assert good.diagnosis < 0.3 < 0.7 < poor.diagnosis
+    assert good.scores()["dsi_diagnosis"] < 0.3 < 0.7 < poor.scores()["dsi_diagnosis"]
     assert list(poor.fingerprints["diagnosis"].leaves) == ["ace"]
 
 
