@@ -1,4 +1,4 @@
-"""A model's state as bytes: JSON and plain arrays in one archive, never a pickle."""
+"""A model as bytes: JSON and plain arrays in one archive, never a pickle."""
 
 import io
 import json
@@ -6,9 +6,31 @@ from typing import Any
 
 import numpy as np
 
-from adcdss.models.method import State
+from adcdss.domain.errors import Conflict
+from adcdss.domain.modelling.methods import METHODS
+from adcdss.models.method import Model, State
+from adcdss.models.registry import model_class
 
+#: The format that each method's `to_state` writes. To rename or remove a stored field, or to change its
+#: meaning, raise the number and convert the older format in `model_from`: a stored version never changes.
+FORMATS = {"severity": 1, "boundary": 1, "dsi": 1, "risk": 1, "protocol": 1}
 _ARRAY = "$array"
+
+
+def model_bytes(method: str, model: Model) -> bytes:
+    return pack({"method": method, "format": FORMATS[method], "state": model.to_state()})
+
+
+def model_from(method: str, blob: bytes) -> Model:
+    """Load a stored model, refusing one of another method or of a format that this release does not know."""
+    stored = unpack(blob)
+    if "format" not in stored:  # 0.1.0 and 0.2.0 stored the bare state
+        stored = {"method": method, "format": 1, "state": stored}
+    if stored["method"] != method:
+        raise Conflict(f"This is not a stored {METHODS[method]} model. Restore it from a backup.")
+    if stored["format"] != FORMATS[method]:
+        raise Conflict("This model was stored by a newer release of adcdss. Upgrade adcdss to use it.")
+    return model_class(method).from_state(stored["state"])
 
 
 def pack(state: State) -> bytes:

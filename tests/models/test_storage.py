@@ -3,7 +3,8 @@ import io
 import numpy as np
 import pytest
 
-from adcdss.models.storage import pack, unpack
+from adcdss.domain.errors import Conflict
+from adcdss.models.storage import FORMATS, model_from, pack, unpack
 
 
 def test_nested_values_and_arrays_come_back():
@@ -24,3 +25,15 @@ def test_a_pickled_array_is_not_loaded():
     np.savez(archive, np.array([{}]), state=np.frombuffer(b'{"a": {"$array": 0}}', dtype=np.uint8))
     with pytest.raises(ValueError, match="allow_pickle"):
         unpack(archive.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("stored", "why"),
+    [
+        ({"method": "risk", "format": FORMATS["risk"] + 1, "state": {}}, "newer release"),
+        ({"method": "dsi", "format": 1, "state": {}}, "not a stored Dementia risk model"),
+    ],
+)
+def test_a_model_of_another_format_or_method_is_refused(stored, why):
+    with pytest.raises(Conflict, match=why):
+        model_from("risk", pack(stored))

@@ -11,8 +11,7 @@ from adcdss.domain.measures.change import PUBLISHED, ReliableChange
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import from_plain
 from adcdss.models.method import Model
-from adcdss.models.registry import model_class
-from adcdss.models.storage import unpack
+from adcdss.models.storage import model_from
 from adcdss.services.core.blobs import read_blob
 from adcdss.services.core.store import Store
 from db.learning import Activation, ModelVersion, StoredCohort
@@ -41,7 +40,7 @@ def live_versions(session: Session) -> dict[str, int]:
 def load_model(store: Store, session: Session, version_id: int) -> Model:
     if (model := store.cache.get(("model", version_id))) is None:
         version = session.get_one(ModelVersion, version_id)
-        model = model_class(version.method).from_state(unpack(read_blob(session, version.sha256)))
+        model = model_from(version.method, read_blob(session, version.sha256))
         store.cache["model", version_id] = model
     return model
 

@@ -13,7 +13,7 @@ from adcdss.domain.plain import from_plain, to_plain
 from adcdss.models.evaluation.model_card import held_out_card
 from adcdss.models.method import Progress, Recipe, part_of
 from adcdss.models.registry import model_class, study
-from adcdss.models.storage import pack
+from adcdss.models.storage import model_bytes
 from adcdss.services.core import audit_chain
 from adcdss.services.core.blobs import blob_of, keep_blob
 from adcdss.services.core.store import Store
@@ -75,7 +75,7 @@ def _train(cohort: Cohort, method: str, recipe: Recipe, progress: Progress) -> T
     progress(0, "Fitting")
     if lacking := kind.lacks(cohort):
         raise InvalidInput(lacking)
-    blob = blob_of(pack(kind.train(cohort, recipe).to_state()))
+    blob = blob_of(model_bytes(method, kind.train(cohort, recipe)))
     columns = {
         "recipe": to_plain(recipe),
         "libraries": {name: version(name) for name in LIBRARIES},
