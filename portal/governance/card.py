@@ -48,10 +48,8 @@ def draw_figures(version: VersionView) -> None:
 
 def draw_card(version: VersionView) -> None:
     about = _about(version, read_catalogue(context()))
-    title, file = (
-        f"Model card: {METHODS[version.method]}, version {version.id}",
-        f"{version.method}-{version.id}-card",
-    )
+    title = f"Model card: {METHODS[version.method]}, version {version.id}"
+    file = f"{version.method}-{version.id}-card"
     as_json = json.dumps(
         {"title": title, "about": about, **to_plain(version.card)}, indent=2, ensure_ascii=False
     )
@@ -71,14 +69,14 @@ def labels(keys: list[str] | tuple[str, ...], catalogue: Catalogue) -> str:
 
 
 def _about(version: VersionView, catalogue: Catalogue) -> dict[str, str]:
-    card, chosen = version.card, version.recipe.measures
-    measures = (
-        f"Only these measures, adopted from a study: {labels(chosen, catalogue)}"
-        if chosen
-        else "Every measure"
-    )
+    """Return the facts that head the card, by their labels. One that does not apply is empty."""
+    card = version.card
+    if adopted := version.recipe.measures:
+        measures = f"Only these measures, adopted from a study: {labels(adopted, catalogue)}"
+    else:
+        measures = "Every measure"
     return {
-        "Caution": SYNTHETIC * version.basis.synthetic,
+        "Caution": SYNTHETIC if version.basis.synthetic else "",
         "Purpose": _PURPOSES[version.method],
         "Limits": _LIMITS,
         "Cohort": version.basis.group,
