@@ -33,7 +33,9 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Story:
+class Vignette:
+    """The patient of one story."""
+
     family_name: str
     age: int
     sex: str
@@ -54,35 +56,35 @@ _LETTER = LetterText(
 # fmt: off
 _BIOMARKERS = {"apoe4": 1, "hippocampus": 5900, "icv": 1_480_000, "csf_abeta42": 690, "csf_ptau": 34}
 STORIES = {
-    "meeting": Story("Meeting", 79, "male", (
+    "meeting": Vignette("Meeting", 79, "male", (
         Seen(400, {"mmse": 27, "moca": 23, "faq": 3, "lm_delayed": 5}, "mci", "Review in a year."),
         Seen(20, {"mmse": 25, "moca": 21, "faq": 8, "adas13": 21, "lm_delayed": 2, "hippocampus": 5600}),
     )),
-    "closed_case": Story("Closed Case", 83, "female", (
+    "closed_case": Vignette("Closed Case", 83, "female", (
         Seen(60, {"mmse": 19, "moca": 13, "faq": 20}, "dementia", "Post-diagnostic support offered."),
     ), concern="The family asks for support at home."),
-    "overdue_review": Story("Overdue Review", 71, "male", (
+    "overdue_review": Vignette("Overdue Review", 71, "male", (
         Seen(430, {"mmse": 29, "moca": 26, "faq": 1}, "scd", "Review in a year."),
     )),
-    "concern": Story("Concern", 68, "female", (
+    "concern": Vignette("Concern", 68, "female", (
         Seen(9, {"moca": 27, "faq": 0, "gds15": 9}),
     ), Background(psychiatric="Depression since a bereavement.", confounders=("mood",))),
-    "corrected_typo": Story("Corrected Typo", 74, "male", (
+    "corrected_typo": Vignette("Corrected Typo", 74, "male", (
         Seen(200, {"moca": 9}), Seen(14, {"moca": 12, "mmse": 29, "faq": 0}),
     )),
-    "methods_disagree": Story("Methods Disagree", 62, "female", (
+    "methods_disagree": Vignette("Methods Disagree", 62, "female", (
         Seen(5, {"mmse": 30, "moca": 27, "faq": 0, "lm_delayed": 2}),
     )),
-    "clinician_disagrees": Story("Clinician Disagrees", 73, "male", (
+    "clinician_disagrees": Vignette("Clinician Disagrees", 73, "male", (
         Seen(7, {"mmse": 23, "moca": 19, "faq": 2, "lm_delayed": 3}, "scd",
              "Audiology first. Repeat the tests with hearing aids.", agrees=False),
     ), Background(medical="Hearing loss in both ears.", informant="Wife.", gp=_GP, confounders=("hearing",))),
-    "healthy": Story("Healthy", 69, "female", (
+    "healthy": Vignette("Healthy", 69, "female", (
         Seen(380, {"mmse": 30, "moca": 28, "faq": 0, "adas13": 6}, "cn", "Reassured. Review in a year."),
         Seen(12, {"mmse": 29, "moca": 28, "faq": 0, "adas13": 5}, "cn", "No concern."),
     )),
-    "referral": Story("Referral", 77, "male", (Seen(1, {"moca": 15, "faq": 17}),)),
-    "decline": Story("Decline", 76, "female", (
+    "referral": Vignette("Referral", 77, "male", (Seen(1, {"moca": 15, "faq": 17}),)),
+    "decline": Vignette("Decline", 76, "female", (
         Seen(1110, {"mmse": 29, "moca": 27, "faq": 0, "adas13": 10, "lm_delayed": 10}, "scd"),
         Seen(735, {"mmse": 28, "moca": 25, "faq": 1, "adas13": 13, "lm_delayed": 7}, "mci"),
         Seen(370, {"mmse": 28, "moca": 24, "faq": 3, "adas13": 16, "lm_delayed": 5}, "mci", "MRI and CSF."),
@@ -126,7 +128,7 @@ def work_stories(coordinator: Context, clinician: Context, patients: Mapping[str
                 work_case(coordinator, case.id, case.revision, step)
 
 
-def _add(clinician: Context, number: int, story: Story) -> int:
+def _add(clinician: Context, number: int, story: Vignette) -> int:
     details = PatientDetails(
         number=f"SYN-{number:03}",
         family_name=story.family_name,
