@@ -1,18 +1,18 @@
 """The one route from a visit table to numbers, for training and for scoring."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
 
 from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.measure import RATING, Measure
 from adcdss.domain.measures.stages import classes
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.method import State
+from adcdss.models.stored_measure import measure_from_state, measure_to_state
 
 #: A measure with fewer people than this teaches a model nothing reliable.
 MIN_MEASURED = 20
@@ -107,15 +107,23 @@ class Features:
         return (values < self.span[0]) | (values > self.span[1])
 
     def to_state(self) -> State:
-        return asdict(self)
+        return {
+            "measures": [measure_to_state(measure) for measure in self.measures],
+            "signs": self.signs,
+            "span": self.span,
+            "head_mean": self.head_mean,
+            "head_slopes": self.head_slopes,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        arrays = {name: value for name, value in state.items() if name != "measures"}
-        return cls(_MEASURES.validate_python(state["measures"]), **arrays)
-
-
-_MEASURES = TypeAdapter(tuple[Measure, ...])
+        return cls(
+            measures=tuple(measure_from_state(measure) for measure in state["measures"]),
+            signs=state["signs"],
+            span=state["span"],
+            head_mean=state["head_mean"],
+            head_slopes=state["head_slopes"],
+        )
 
 
 def _head(visits: pd.DataFrame) -> np.ndarray:

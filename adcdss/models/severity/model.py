@@ -90,11 +90,14 @@ class SeverityModel(Model):
         )
 
     def to_state(self) -> State:
-        return {"reference": self.reference.to_state(), "setting": vars(self._hyperparameters)}
+        return {"reference": self.reference.to_state(), "setting": self._hyperparameters.to_state()}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(RatedVisits.from_state(state["reference"]), Hyperparameters(**state["setting"]))
+        return cls(
+            reference=RatedVisits.from_state(state["reference"]),
+            hyperparameters=Hyperparameters.from_state(state["setting"]),  # their name in format 1
+        )
 
     def _patterns(self, values: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each distinct set of recorded measures that has a test in it, and the rows that have that set."""

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import isotonic_regression, nnls
 
+from adcdss.models.method import State
 from adcdss.models.severity.kernel_ridge import ALPHAS, GAMMAS, tune
 from adcdss.models.severity.leave_out import Blocks, held_out_residuals
 
@@ -27,6 +28,13 @@ class Hyperparameters:
     penalties: Sequence[float] = (1.0, 3.0, 10.0, 30.0, 100.0)
     gammas: Sequence[float] = GAMMAS
     alphas: Sequence[float] = ALPHAS
+
+    def to_state(self) -> State:
+        return {"penalties": self.penalties, "gammas": self.gammas, "alphas": self.alphas}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(penalties=state["penalties"], gammas=state["gammas"], alphas=state["alphas"])
 
 
 @dataclass(frozen=True, eq=False)

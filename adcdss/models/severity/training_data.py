@@ -112,13 +112,23 @@ class RatedVisits:
         return np.nanquantile(self.scores, _KNOTS, axis=0)
 
     def to_state(self) -> State:
-        arrays = {"values": self.values, "ratings": self.ratings, "people": self.people}
-        return {"scale": self.scale.key, "features": self.features.to_state(), **arrays}
+        return {
+            "scale": self.scale.key,
+            "features": self.features.to_state(),
+            "values": self.values,
+            "ratings": self.ratings,
+            "people": self.people,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        features = Features.from_state(state["features"])
-        return cls(SCALES[state["scale"]], features, state["values"], state["ratings"], state["people"])
+        return cls(
+            scale=SCALES[state["scale"]],
+            features=Features.from_state(state["features"]),
+            values=state["values"],
+            ratings=state["ratings"],
+            people=state["people"],
+        )
 
 
 def training_visits(cohort: Cohort, recipe: Recipe) -> tuple[Cohort, Scale]:

@@ -181,6 +181,14 @@ def test_a_row_depends_on_no_other_row_nor_on_storage():
     pd.testing.assert_frame_equal(restored.score(visits[::-7]), model.score(visits)[::-7])
 
 
+def test_the_stored_names_are_those_of_format_1(model):
+    state = model.to_state()
+    assert set(state) == {"reference", "setting"}
+    assert set(state["setting"]) == {"penalties", "gammas", "alphas"}
+    assert set(state["reference"]) == {"scale", "features", "values", "ratings", "people"}
+    assert set(state["reference"]["features"]) == {"measures", "signs", "span", "head_mean", "head_slopes"}
+
+
 def test_an_external_card_has_the_figures_of_an_internal_one(model):
     inside, outside = SeverityModel.cross_validate(COHORT, Recipe()).card, model.validate(groups(300, seed=1))
     assert list(inside.figures) == list(outside.figures)
