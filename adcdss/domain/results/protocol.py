@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from adcdss.domain.measures.stages import STORED_CLASS_NAMES
 from adcdss.domain.results.base import Result
 
 #: Whether to stop is judged on what this much more testing could do.
@@ -23,7 +24,7 @@ class NextTest:
 
 @dataclass(frozen=True, kw_only=True)
 class ProtocolResult(Result):
-    #: The stages that the reference cohort has, mildest first, and this patient's chance of each.
+    #: The labels of the reference cohort's stages, mildest first, and this patient's chance of each.
     stages: tuple[str, ...]
     chances: tuple[float, ...]
     #: The position of the likeliest in `stages`.
@@ -38,6 +39,12 @@ class ProtocolResult(Result):
     seconds: float
     #: The size of the reference group.
     people: int
+    #: The position in CLASSES of each of `stages`.
+    classes: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.classes:  # 0.1.0 and 0.2.0 stored the labels alone
+            object.__setattr__(self, "classes", tuple(STORED_CLASS_NAMES.index(name) for name in self.stages))
 
     @property
     def next_test(self) -> NextTest | None:

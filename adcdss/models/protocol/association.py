@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import entr
 
+from adcdss.models.method import State
+
 #: An item with no more values than this is already categorical.
 MOST_CATEGORIES = 6
 
@@ -39,6 +41,13 @@ class Association:
     def among(self, items: np.ndarray) -> Self:
         """As if no other item said anything of the class, so that none is chosen."""
         return type(self)(self.with_class * items, self.between)
+
+    def to_state(self) -> State:
+        return {"with_class": self.with_class, "between": self.between}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(with_class=state["with_class"], between=state["between"])
 
 
 def discretised(values: np.ndarray, stage: np.ndarray) -> np.ndarray:

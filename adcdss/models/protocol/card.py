@@ -9,7 +9,7 @@ import pandas as pd
 
 from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.measure import Measure
-from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.measures.stages import classes
 from adcdss.domain.modelling.card import Card, Figure, Table, measured_against
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import USUAL_SECONDS, FollowUp, Point, Terms, duration
@@ -107,7 +107,7 @@ def _external_answers(planner: ProtocolPlanner, cohort: Cohort) -> _Answers | No
     """Return the answers at each person's first visit that can be judged, or None if those are too few."""
     reference, seconds = planner.reference, _usual_seconds(planner)
     chosen = planner.select(Terms(), seconds)[-1] & reference.scored
-    position = {CLASSES.index(name): i for i, name in enumerate(reference.names)}
+    position = {number: i for i, number in enumerate(reference.classes)}
     stages = classes(cohort.visits).map(position).to_numpy(dtype=float)
     values = reference.features.transform(cohort.visits)
     rows = np.flatnonzero(~np.isnan(stages) & ~np.isnan(values[:, chosen]).all(axis=1))
@@ -124,7 +124,7 @@ def _external_answers(planner: ProtocolPlanner, cohort: Cohort) -> _Answers | No
 
 def _scores(planner: ProtocolPlanner, answers: _Answers) -> pd.DataFrame:
     """Return what the card's AUC and accuracy judge: the chances, and the fixed route's stage."""
-    stages = np.array(list(STAGE_COLUMNS))[[CLASSES.index(name) for name in planner.reference.names]]
+    stages = np.array(list(STAGE_COLUMNS))[list(planner.reference.classes)]
     scores = pd.DataFrame(answers.chances, answers.visits, [STAGE_COLUMNS[stage] for stage in stages])
     scores = scores.reindex(columns=list(STAGE_COLUMNS.values()), fill_value=0.0)
     fixed = answers.routes.fixed

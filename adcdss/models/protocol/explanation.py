@@ -20,9 +20,8 @@ from adcdss.models.protocol.training_data import FirstVisits
 OFFERED = 5
 #: With less than this of the stage's variance explained, the stage would be the cohort's, not the patient's.
 LEAST_EXPLAINED = 0.1
-_IN_A_SENTENCE = dict(
-    zip(CLASSES, ("the healthy range", "the questionable or MCI range", "the dementia range"), strict=True)
-)
+#: How a sentence names each of CLASSES.
+_IN_A_SENTENCE = ("the healthy range", "the questionable or MCI range", "the dementia range")
 
 
 def advise(
@@ -42,10 +41,11 @@ def advise(
         return Withheld(f"{lack} about the stage.{start}")
     chances, recorded = belief.chances()[0], as_numbers(visit, menu.measures)[0]
     return ProtocolResult(
-        sentence=_sentence(reference.names, chances, outlook, offers),
+        sentence=_sentence(reference.classes, chances, outlook, offers),
         inputs={menu.keys[i]: float(recorded[i]) for i in np.flatnonzero(used[0])},
         cautions=tuple(_cautions(reference, menu, visit, used[0], given[0])),
-        stages=reference.names,
+        classes=reference.classes,
+        stages=tuple(CLASSES[number] for number in reference.classes),
         chances=tuple(chances.tolist()),
         stage=int(chances.argmax()),
         enough=not (offers and outlook.worthwhile[0]),
@@ -77,9 +77,9 @@ def _named(test: NextTest) -> str:
 
 
 def _sentence(
-    names: tuple[str, ...], chances: np.ndarray, outlook: Outlook, offers: tuple[NextTest, ...]
+    classes: tuple[int, ...], chances: np.ndarray, outlook: Outlook, offers: tuple[NextTest, ...]
 ) -> str:
-    first, second = (_IN_A_SENTENCE[names[i]] for i in np.argsort(-chances)[:2])
+    first, second = (_IN_A_SENTENCE[classes[i]] for i in np.argsort(-chances)[:2])
     stage = f"The scores best fit {first} ({percent(chances.max())})."
     if not offers:
         return f"{stage} Stop here: no further test can be given."
@@ -101,7 +101,7 @@ def _cautions(
     if (beyond := np.flatnonzero(reference.features.outside(visit)[0] & used)).size:
         labels = ", ".join(menu.measures[i].label for i in beyond)
         yield f"Beyond every score in the reference group: {labels}."
-    if absent := [name for name in CLASSES if name not in reference.names]:
+    if absent := [number for number in range(len(CLASSES)) if number not in reference.classes]:
         yield f"The reference group has too few people in {_IN_A_SENTENCE[absent[0]]} to recognise it."
     if len(reference.stage) < SMALL_COHORT:
         yield f"The reference group is small: {len(reference.stage)} people."

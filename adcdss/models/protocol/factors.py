@@ -11,6 +11,8 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from adcdss.models.method import State
+
 #: A test with more values than this is cut at even steps of the normal scale, which keeps its tails.
 MOST_LEVELS = 16
 MOST_FACTORS = 10
@@ -61,6 +63,27 @@ class Factors:
     def usual_noise(self) -> np.ndarray:
         """Each test's noise together with what its coarse levels lose, for people in general."""
         return self.noise + _coarseness(self.cuts)
+
+    def to_state(self) -> State:
+        return {
+            "loadings": self.loadings,
+            "noise": self.noise,
+            "edges": self.edges,
+            "cuts": self.cuts,
+            "stage_loadings": self.stage_loadings,
+            "stage_cuts": self.stage_cuts,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            loadings=state["loadings"],
+            noise=state["noise"],
+            edges=state["edges"],
+            cuts=state["cuts"],
+            stage_loadings=state["stage_loadings"],
+            stage_cuts=state["stage_cuts"],
+        )
 
 
 def density(z: np.ndarray) -> np.ndarray:

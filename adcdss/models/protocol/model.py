@@ -93,15 +93,15 @@ class ProtocolModel(Model):
 
     def to_state(self) -> State:
         return {
-            "planner": self.planner and self.planner.to_state(),
-            "followed": self.followed and self.followed.to_state(),
+            "planner": None if self.planner is None else self.planner.to_state(),
+            "followed": None if self.followed is None else self.followed.to_state(),
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        planner, followed = state["planner"], state["followed"]
         return cls(
-            planner and ProtocolPlanner.from_state(planner), followed and Followed.from_state(followed)
+            planner=None if state["planner"] is None else ProtocolPlanner.from_state(state["planner"]),
+            followed=None if state["followed"] is None else Followed.from_state(state["followed"]),
         )
 
     def _routes(self, terms: Terms, seconds: float) -> tuple[Route, ...]:

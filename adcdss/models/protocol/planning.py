@@ -51,6 +51,13 @@ class Fit:
     def of(cls, people: FirstVisits) -> Self:
         return cls(Factors.fit(people.values, people.stage), Association.of(people.values, people.stage))
 
+    def to_state(self) -> State:
+        return {"factors": self.factors.to_state(), "association": self.association.to_state()}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(Factors.from_state(state["factors"]), Association.from_state(state["association"]))
+
 
 class ProtocolPlanner:
     """`fits[k]` never saw fold k, and the last fit saw everyone."""
@@ -97,12 +104,11 @@ class ProtocolPlanner:
         return self._described(costs, [chosen] * len(self.fits))
 
     def to_state(self) -> State:
-        fits = [{"factors": vars(fit.factors), "association": vars(fit.association)} for fit in self.fits]
-        return {"reference": self.reference.to_state(), "fits": fits}
+        return {"reference": self.reference.to_state(), "fits": [fit.to_state() for fit in self.fits]}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        fits = [Fit(Factors(**fit["factors"]), Association(**fit["association"])) for fit in state["fits"]]
+        fits = [Fit.from_state(fit) for fit in state["fits"]]
         return cls(FirstVisits.from_state(state["reference"]), fits)
 
     def _select(self, terms: Terms, seconds: float, penalty: float | None = None) -> list[np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import Catalogue
-from adcdss.domain.measures.stages import CLASSES, classes
+from adcdss.domain.measures.stages import CLASSES, STORED_CLASS_NAMES, classes
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.evaluation.folds import fold_of
 from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors
@@ -25,10 +25,10 @@ class FirstVisits:
     features: Features
     #: (people, measures), NaN where missing. A prerequisite that the cohort lacks is a column of NaN.
     values: np.ndarray
-    #: Each person's position in `names`.
+    #: Each person's position in `classes`.
     stage: np.ndarray
-    #: The classes that the cohort has enough of, mildest first.
-    names: tuple[str, ...]
+    #: The positions in CLASSES that the cohort has enough people in, mildest first.
+    classes: tuple[int, ...]
     fold: np.ndarray
 
     @classmethod
@@ -46,7 +46,7 @@ class FirstVisits:
         features = Features.fit(first, with_needs(tests, cohort.catalogue))
         values = np.where(np.isin(features.keys, tests), features.transform(first.visits), np.nan)
         fold = fold_of(np.arange(len(stage)), stage, seed=recipe.seed)
-        return cls(features, values, stage, tuple(CLASSES[int(i)] for i in found), fold)
+        return cls(features, values, stage, tuple(int(number) for number in found), fold)
 
     @property
     def scored(self) -> np.ndarray:
@@ -57,12 +57,23 @@ class FirstVisits:
         return replace(self, values=self.values[which], stage=self.stage[which], fold=self.fold[which])
 
     def to_state(self) -> State:
-        return vars(self) | {"features": self.features.to_state()}
+        return {
+            "features": self.features.to_state(),
+            "values": self.values,
+            "stage": self.stage,
+            "names": [STORED_CLASS_NAMES[number] for number in self.classes],
+            "fold": self.fold,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        features = Features.from_state(state["features"])
-        return cls(features, state["values"], state["stage"], tuple(state["names"]), state["fold"])
+        return cls(
+            features=Features.from_state(state["features"]),
+            values=state["values"],
+            stage=state["stage"],
+            classes=tuple(STORED_CLASS_NAMES.index(name) for name in state["names"]),
+            fold=state["fold"],
+        )
 
 
 def first_rated(cohort: Cohort, recipe: Recipe) -> Cohort:

@@ -5,7 +5,7 @@ from functools import cache
 
 import altair as alt
 
-from adcdss.domain.measures.stages import CLASSES, percent
+from adcdss.domain.measures.stages import percent
 from adcdss.domain.modelling.protocols import FollowUp, Level, Node, Plan, Point, Route, duration
 from adcdss.domain.results.protocol import ProtocolResult
 from adcdss.reporting.charts.chart import (
@@ -86,8 +86,8 @@ def _curve_spec(dark: bool) -> Spec:
 
 def stage_chances(result: ProtocolResult, dark: bool) -> Chart:
     bars = [
-        (name, chance, percent(chance), CLASS_COLOURS[CLASSES.index(name)])
-        for name, chance in zip(result.stages, result.chances, strict=True)
+        (label, chance, percent(chance), CLASS_COLOURS[number])
+        for number, label, chance in zip(result.classes, result.stages, result.chances, strict=True)
     ]
     return _bars("The chance of each stage", bars, 1, dark)
 

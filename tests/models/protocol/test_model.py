@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.protocol import ProtocolResult
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
+from adcdss.models.protocol import explanation
 from adcdss.models.protocol.adaptive import follow_route
 from adcdss.models.protocol.model import ProtocolModel
 from adcdss.models.protocol.routes import external_routes
@@ -89,6 +92,33 @@ def test_a_stored_model_answers_alike(model, clinic_cohort):
     assert stored.assess(clinic_cohort.visits.iloc[:1]) == model.assess(clinic_cohort.visits.iloc[:1])
     assert stored.planning().plan(Terms(), 600) == model.planning().plan(Terms(), 600)
     assert stored.follow_up(Terms()) == model.follow_up(Terms())
+
+
+def test_the_stored_fields_are_those_of_format_1(model):
+    state = model.to_state()
+    reference, fit = state["planner"]["reference"], state["planner"]["fits"][0]
+    assert set(reference) == {"features", "values", "stage", "names", "fold"}
+    assert reference["names"] == ["Healthy", "Questionable or MCI", "Dementia range"]
+    assert set(fit["factors"]) == {"loadings", "noise", "edges", "cuts", "stage_loadings", "stage_cuts"}
+    assert set(fit["association"]) == {"with_class", "between"}
+    assert set(state["followed"]) == {
+        "features", "past", "visits", "event", "person", "fold", "horizon", "years_between_visits",
+    }  # fmt: skip
+
+
+def test_rewording_the_stages_changes_only_a_stored_models_labels(model, monkeypatch):
+    blob, before = pack(model.to_state()), model.assess(visit(mmse=25))
+    reworded = ("Unimpaired", "Borderline", "Impaired")
+    monkeypatch.setattr(explanation, "CLASSES", reworded)
+    after = ProtocolModel.from_state(unpack(blob)).assess(visit(mmse=25))
+    assert after == replace(before, stages=reworded)
+
+
+def test_a_result_stored_with_labels_alone_finds_its_classes(model):
+    stored = to_plain(model.assess(visit(mmse=25)))
+    del stored["classes"]
+    stored |= {"stages": ["Healthy", "Dementia range"], "chances": [0.4, 0.6]}
+    assert from_plain(ProtocolResult, stored).classes == (0, 2)
 
 
 def test_the_card_holds_on_other_people(model, clinic_cohort):

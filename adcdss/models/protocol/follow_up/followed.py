@@ -85,12 +85,29 @@ class Followed:
         return np.stack([latest, mean, *course], axis=-1)
 
     def to_state(self) -> State:
-        return vars(self) | {"features": self.features.to_state()}
+        return {
+            "features": self.features.to_state(),
+            "past": self.past,
+            "visits": self.visits,
+            "event": self.event,
+            "person": self.person,
+            "fold": self.fold,
+            "horizon": self.horizon,
+            "years_between_visits": self.years_between_visits,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        fields: State = state | {"features": Features.from_state(state["features"])}
-        return cls(**fields)
+        return cls(
+            features=Features.from_state(state["features"]),
+            past=state["past"],
+            visits=state["visits"],
+            event=state["event"],
+            person=state["person"],
+            fold=state["fold"],
+            horizon=state["horizon"],
+            years_between_visits=state["years_between_visits"],
+        )
 
 
 def enough_people(person: np.ndarray, event: np.ndarray) -> bool:
