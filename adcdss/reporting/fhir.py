@@ -12,7 +12,7 @@ from adcdss.domain.measures.catalogue import DIAGNOSES
 from adcdss.domain.measures.measure import RATING, Measure
 from adcdss.domain.measures.stages import SCALES
 from adcdss.domain.modelling.methods import METHODS
-from adcdss.domain.results.base import Scores
+from adcdss.domain.results.base import SCORE_LABELS, Scores
 from adcdss.domain.results.risk import SURVIVAL, range_of_hundred
 
 Resource = dict[str, Any]
@@ -40,11 +40,8 @@ _CATEGORIES = {
     "blood": "laboratory",
     "genetic": "laboratory",
 }
-_ESTIMATE_LABELS = {
-    "dtb": "Distance to the healthy boundary",
-    "dsi_diagnosis": "Disease State Index, diagnosis",
-    "dsi_progression": "Disease State Index, progression",
-}
+#: Beside severity. Risks go in a RiskAssessment.
+_OBSERVED_SCORES = ("dtb", "dsi_diagnosis", "dsi_progression")
 
 
 def bundle(clinic: Clinic, record: Record, assessments: Mapping[int, AssessmentView]) -> bytes:
@@ -168,8 +165,8 @@ def _coded(scores: Scores) -> Iterator[tuple[str, str, float]]:
         if name == "severity":
             scale = SCALES[scores["severity_scale"]]
             yield f"severity_{scale.key}", scale.label, value
-        elif name in _ESTIMATE_LABELS:
-            yield name, _ESTIMATE_LABELS[name], value
+        elif name in _OBSERVED_SCORES:
+            yield name, SCORE_LABELS[name], value
 
 
 def _own(system: str, code: str, label: str) -> Resource:

@@ -17,7 +17,7 @@ from portal.session import context, is_dark
 from portal.widgets import draw_chart, draw_table, facts, notice, say
 
 SYNTHETIC = "The cohort is synthetic. These figures test the software and say nothing about real patients."
-_PURPOSES = {
+PURPOSES = {
     "severity": "Estimates the CDR that a clinician would give at the same visit, from the tests done.",
     "boundary": "Measures how far a visit's tests lie from those of healthy controls.",
     "dsi": "Says how like impaired people, and like people who later progressed, a patient's tests are.",
@@ -37,7 +37,7 @@ _CHARTS = {CALIBRATION: calibration_plot, DECISION_CURVE: decision_curve}
 
 def draw_figures(version: VersionView) -> None:
     card = version.card
-    say(_PURPOSES[version.method])
+    say(PURPOSES[version.method])
     if version.basis.synthetic:
         notice("warning", SYNTHETIC)
     say(f"Held-out figures, from {card.people:,} people, each tested by a fit that never saw them", "strong")
@@ -77,7 +77,7 @@ def _about(version: VersionView, catalogue: Catalogue) -> dict[str, str]:
         measures = "Every measure"
     return {
         "Caution": SYNTHETIC if version.basis.synthetic else "",
-        "Purpose": _PURPOSES[version.method],
+        "Purpose": PURPOSES[version.method],
         "Limits": _LIMITS,
         "Cohort": version.basis.group,
         "CSF assay": version.basis.csf_assay or "",

@@ -164,7 +164,7 @@ def _identify_comparison(comparison: Json, cards: dict[int, Json]) -> None:
     versions = cards[comparison["candidate_id"]], cards[comparison["live_id"]]
     for key, pair in comparison["figures"].items():
         for figure, card in zip(pair, versions, strict=True):
-            figure["target"] = card["figures"][key]["target"]
+            figure["target"] = card["figures"].get(key, {}).get("target", "")
 
 
 def _key_tables(tables: list[Json], keys: dict[str, str]) -> None:
