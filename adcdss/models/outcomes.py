@@ -22,7 +22,7 @@ SLACK = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """One entry per visit."""
+    """Right-censored times to an event, with one entry for each visit."""
 
     #: The person's number, from 0.
     person: np.ndarray
@@ -38,82 +38,104 @@ class Outcomes:
 
     @property
     def followed(self) -> np.ndarray:
-        """At risk, and seen or heard of afterwards."""
+        """A mask of the visits at risk whose person was seen or heard of afterwards."""
         return self.time > 0
 
     def label(self, horizon: float) -> np.ndarray:
-        """1 for an event within `horizon` years, 0 for none by then, NaN if lost earlier or not at risk."""
-        free = np.where(self.time >= horizon - SLACK, 0.0, np.nan)
-        return np.where(self.event & (self.time <= horizon + SLACK), 1.0, free)
+        """Return 1 for an event within `horizon` years, 0 for none, NaN if censored before or not at risk."""
+        event_by_horizon = self.event & (self.time <= horizon + SLACK)
+        followed_to_horizon = self.time >= horizon - SLACK
+        without_event = np.where(followed_to_horizon, 0.0, np.nan)
+        return np.where(event_by_horizon, 1.0, without_event)
 
     def people_with(self, label: int, horizon: float) -> int:
-        """How many people have a visit with this label. One person's visits share one event."""
+        """Return how many people have a visit with this label. One person's visits share one event."""
         return len(np.unique(self.person[self.label(horizon) == label]))
 
 
 def present_stage(visits: pd.DataFrame) -> np.ndarray:
-    """Each visit's entry of STAGES, from that visit and earlier ones only.
+    """Return each visit's entry of STAGES, from that visit and earlier ones only.
 
     The latest diagnosis stands until the next, but dementia is never left. The outcome columns count only
     from the age at diagnosis onwards, when they no longer tell the future.
     """
-    return np.array(STAGES)[_Record(visits).stage()]
+    return np.array(STAGES)[_OutcomeColumns(visits).stage()]
 
 
 def dementia_outcomes(visits: pd.DataFrame) -> Outcomes:
-    """Time to dementia. Where diagnoses and outcome columns both speak, the earlier event and the later
-    contact count."""
-    return _Record(visits).dementia()
+    """Return the time from each visit to dementia.
+
+    Where there are both diagnoses and outcome columns, the earlier event and the later contact count.
+    """
+    return _OutcomeColumns(visits).dementia()
 
 
 def progression_outcomes(visits: pd.DataFrame) -> Outcomes:
-    """Time to the next stage: MCI or dementia for the unimpaired, and dementia for everyone else.
+    """Return the time to the next stage: MCI or dementia for the unimpaired, and dementia for everyone else.
 
     The outcome columns say nothing of MCI, so the unimpaired are followed by their diagnoses alone.
     """
-    record = _Record(visits)
-    dementia = record.dementia()
-    unimpaired = dementia.at_risk & (record.stage() == _UNIMPAIRED)
-    onset = record.until(_MCI)
-    time = np.where(unimpaired, np.fmin(onset, record.until_last_diagnosis()), dementia.time)
-    event = np.where(unimpaired, onset > 0, dementia.event)
-    return Outcomes(record.person, dementia.at_risk, time, event)
+    columns = _OutcomeColumns(visits)
+    dementia = columns.dementia()
+    unimpaired = dementia.at_risk & (columns.stage() == _UNIMPAIRED)
+    to_impairment = columns.years_to_stage(_MCI)
+    time_if_unimpaired = np.fmin(to_impairment, columns.years_to_last_diagnosis())
+    time = np.where(unimpaired, time_if_unimpaired, dementia.time)
+    event = np.where(unimpaired, to_impairment > 0, dementia.event)
+    return Outcomes(columns.person, dementia.at_risk, time, event)
 
 
-class _Record:
-    """The columns that tell of outcomes, with absent ones as NaN."""
+class _OutcomeColumns:
+    """The columns of a visit table that tell of outcomes, with absent ones as NaN."""
 
     def __init__(self, visits: pd.DataFrame) -> None:
-        self.person = pd.factorize(visits["person_id"])[0]
+        self.person, _ = pd.factorize(visits["person_id"])
         table = visits.reindex(columns=["years", "age", "outcome_dementia", "outcome_age", "diagnosis"])
-        self.years, age, self.outcome, self.outcome_age = table.iloc[:, :4].to_numpy(dtype=float).T
+        self.years = table["years"].to_numpy(dtype=float)
+        self.outcome_dementia = table["outcome_dementia"].to_numpy(dtype=float)
+        self.outcome_age = table["outcome_age"].to_numpy(dtype=float)
         self.diagnosis = table["diagnosis"].map(_STAGE_OF).to_numpy(dtype=float)
-        self.age = np.where(np.isnan(age), self._each("ffill", age - self.years) + self.years, age)
-
-    def _each(self, how: str, values: np.ndarray) -> np.ndarray:
-        return pd.Series(values).groupby(self.person, sort=False).transform(how).to_numpy()
+        # A missing age is counted on from the person's latest known one.
+        age = table["age"].to_numpy(dtype=float)
+        baseline_age = self._per_person("ffill", age - self.years)
+        self.age = np.where(np.isnan(age), baseline_age + self.years, age)
 
     def stage(self) -> np.ndarray:
-        latest = np.nan_to_num(self._each("ffill", self.diagnosis), nan=_UNKNOWN).astype(int)
-        reached = self.age >= self._each("ffill", self.outcome_age) - SLACK
-        told = (self.diagnosis == _DEMENTIA) | (reached & (self._each("ffill", self.outcome) == 1))
-        return np.where(self._each("cummax", told), _DEMENTIA, latest)
+        """Return each visit's position in STAGES."""
+        latest_diagnosis = np.nan_to_num(self._per_person("ffill", self.diagnosis), nan=_UNKNOWN).astype(int)
+        outcome_is_dementia = self._per_person("ffill", self.outcome_dementia) == 1
+        outcome_age_reached = self.age >= self._per_person("ffill", self.outcome_age) - SLACK
+        dementia_now = (self.diagnosis == _DEMENTIA) | (outcome_is_dementia & outcome_age_reached)
+        dementia_so_far = self._per_person("cummax", dementia_now)
+        return np.where(dementia_so_far, _DEMENTIA, latest_diagnosis)
 
-    def until(self, stage: int) -> np.ndarray:
-        """Years to the next visit, this one included, that records `stage` or worse."""
-        return self._each("bfill", np.where(self.diagnosis >= stage, self.years, np.nan)) - self.years
+    def years_to_stage(self, stage: int) -> np.ndarray:
+        """Return the years to the next visit, this one included, that records `stage` or worse, or NaN."""
+        years_at_stage = np.where(self.diagnosis >= stage, self.years, np.nan)
+        return self._per_person("bfill", years_at_stage) - self.years
 
-    def until_last_diagnosis(self) -> np.ndarray:
-        last = self._each("max", np.where(np.isnan(self.diagnosis), np.nan, self.years))
-        return np.maximum(last - self.years, 0)
+    def years_to_last_diagnosis(self) -> np.ndarray:
+        """Return the years to the person's last diagnosis: 0 if it is past, and NaN if they have none."""
+        years_at_diagnosis = np.where(np.isnan(self.diagnosis), np.nan, self.years)
+        return np.maximum(self._per_person("max", years_at_diagnosis) - self.years, 0)
 
     def dementia(self) -> Outcomes:
-        outcome = self._each("max", self.outcome)
-        stated = self._each("last", self.outcome_age) - self.age
-        onset = np.fmin(self.until(_DEMENTIA), np.where(outcome == 1, stated, np.nan))
+        """Return the time to dementia, censored at the last contact."""
+        outcome = self._per_person("max", self.outcome_dementia)
+        to_outcome_age = self._per_person("last", self.outcome_age) - self.age
+        to_stated_onset = np.where(outcome == 1, to_outcome_age, np.nan)
+        to_onset = np.fmin(self.years_to_stage(_DEMENTIA), to_stated_onset)
+
         # Someone stated to be free of dementia was so at their last visit, even with no age at last contact.
-        free = np.where(outcome == 0, np.fmax(stated, self._each("max", self.years) - self.years), np.nan)
-        contact = np.fmax(free, self.until_last_diagnosis())
-        at_risk = (self.stage() != _DEMENTIA) & ~(onset <= 0)
-        time = np.where(at_risk, np.where(np.isnan(onset), contact, onset), np.nan)
-        return Outcomes(self.person, at_risk, time, at_risk & (onset > 0))
+        to_last_visit = self._per_person("max", self.years) - self.years
+        to_stated_contact = np.where(outcome == 0, np.fmax(to_outcome_age, to_last_visit), np.nan)
+        to_last_contact = np.fmax(to_stated_contact, self.years_to_last_diagnosis())
+
+        past_onset = to_onset <= 0  # False where there is no onset
+        at_risk = (self.stage() != _DEMENTIA) & ~past_onset
+        time = np.where(np.isnan(to_onset), to_last_contact, to_onset)
+        return Outcomes(self.person, at_risk, np.where(at_risk, time, np.nan), at_risk & (to_onset > 0))
+
+    def _per_person(self, transform: str, values: np.ndarray) -> np.ndarray:
+        """Return a pandas transform, such as "ffill" or "max", of each person's own values, row for row."""
+        return pd.Series(values).groupby(self.person, sort=False).transform(transform).to_numpy()

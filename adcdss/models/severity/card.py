@@ -50,12 +50,15 @@ def _card(reference: RatedVisits, rivals: Rivals, rated: Cohort, estimates: pd.D
     truth = rated.visits[["person_id", scale.key]].set_axis(["person", "rating"], axis=1)
     answers = {rival: estimates[rival].join(truth).dropna() for rival in estimates.columns.unique(level=0)}
     ours = answers[OURS]
-    bands = scale.band(ours["rating"]), scale.band(ours["severity"])
+    rated_bands = scale.band(ours["rating"])
+    estimated_bands = scale.band(ours["severity"])
     figures = {
         "r2": _figure("R²", r2, ours),
         "rmse": _figure(f"RMSE, {scale.label} points", rmse, ours),
         "coverage": figure("Coverage of the 90% interval", share, ours["person"], _covered(ours)),
-        "right_band": figure("Estimate in the rated band", accuracy, ours["person"], *bands),
+        "right_band": figure(
+            "Estimate in the rated band", accuracy, ours["person"], rated_bands, estimated_bands
+        ),
     }
     figures = measured_against(scale.key, figures)
     names = {subset: _named(reference, tests) for subset, tests in rivals.subsets.items()}
@@ -101,7 +104,8 @@ def _coverage_table(answers: Answers, subset_names: dict[str, str], scale: Scale
     rows = []
     for rival, name in {OURS: "Whatever was recorded", **subset_names}.items():
         answered = answers[rival]
-        covered, bands = _covered(answered), scale.band(answered["rating"])
+        covered = _covered(answered)
+        bands = scale.band(answered["rating"])
         width = (answered["severity_high"] - answered["severity_low"]).mean()
         by_band = [share(covered[bands == band]) for band in range(len(BANDS))]
         rows.append([name, len(answered), width, share(covered), *by_band])

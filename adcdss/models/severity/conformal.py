@@ -1,4 +1,7 @@
-"""Label-conditional conformal intervals: calibrated within each true band, and the bands' ranges joined."""
+"""Label-conditional conformal intervals: calibrated within each true band, and the bands' ranges joined.
+
+The nonconformity score is the absolute held-out error on a variance-stabilising, square-root scale.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -13,88 +16,118 @@ LEVEL = 0.9
 #: The plain quantile covers 90% on average over cohorts, but a clinic trains on only one. This many
 #: standard errors above it, three cohorts in four reach 90%.
 _MARGIN = 0.67
-#: With fewer people a band's 90% quantile is its one worst error, and with very few it has no median either.
-_FEW, _VERY_FEW = 19, 3
-#: Estimates fall further short of rarer, higher ratings, so a band borrows this much of the reach below it.
+#: With fewer people, a band's 90% quantile is its one worst error.
+_PEOPLE_FOR_QUANTILE = 19
+_PEOPLE_FOR_MEDIAN = 3
+#: Estimates fall further short of rarer, higher ratings, so a band of few people takes at least this
+#: multiple of the quantile of the band below.
 _GROWTH = 1.2
-_NEIGHBOURS = 25
+_LEAST_NEIGHBOURS = 25
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class ConformalCalibration:
     """Reference visits' ratings beside their held-out estimates."""
 
     scale: Scale
     ratings: np.ndarray
     estimates: np.ndarray
-    #: For each band, how far from a rating in it an estimate may fall, on the steadied scale.
-    reach: np.ndarray
+    #: Each band's conformal quantile: how far an estimate may fall from a rating in it, once stabilised.
+    quantiles: np.ndarray
 
     @classmethod
     def fit(cls, scale: Scale, ratings: np.ndarray, estimates: np.ndarray, people: np.ndarray) -> Self:
-        errors = np.abs(_steady(ratings, scale) - _steady(estimates, scale))
-        bands, reach = scale.band(ratings), np.zeros(len(BANDS))
+        """Find each band's conformal quantile. Each array has an entry for each visit."""
+        errors = np.abs(_stabilise(ratings, scale) - _stabilise(estimates, scale))
+        bands = scale.band(ratings)
+        quantiles = np.zeros(len(BANDS))
+        fallback = np.quantile(errors, LEVEL)  # the first band has none below it
         for band in range(len(BANDS)):
-            count = int(np.count_nonzero(np.bincount(people[bands == band])))
-            borrowed = _GROWTH * reach[band - 1] if band else np.quantile(errors, LEVEL)
-            reach[band] = _reach(np.sort(errors[bands == band]), count, borrowed)
-        return cls(scale, ratings, estimates, reach)
+            in_band = bands == band
+            people_in_band = int(np.count_nonzero(np.bincount(people[in_band])))
+            quantiles[band] = _conformal_quantile(np.sort(errors[in_band]), people_in_band, fallback)
+            fallback = _GROWTH * quantiles[band]
+        return cls(scale, ratings, estimates, quantiles)
 
     def interval(self, estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The least range that holds the estimate and every rating within its own band's reach of it."""
+        """Return the low and the high end of each estimate's 90% interval.
+
+        It is the least range that holds the estimate and every rating within its own band's quantile of it.
+        """
         first, last = _band_ratings(self.scale)
-        steady = _steady(estimates, self.scale)[:, None]
-        low = np.maximum(_unsteady(steady - self.reach - 1e-9, self.scale), first)
-        high = np.minimum(_unsteady(steady + self.reach + 1e-9, self.scale), last)
-        low, high = (np.where(low <= high, end, estimates[:, None]) for end in (low, high))
+        stabilised = _stabilise(estimates, self.scale)[:, None]
+        # (visits, bands): the stretch of each band that conforms with the estimate.
+        band_low = np.maximum(_unstabilise(stabilised - self.quantiles - 1e-9, self.scale), first)
+        band_high = np.minimum(_unstabilise(stabilised + self.quantiles + 1e-9, self.scale), last)
+        conforms = band_low <= band_high
+        lowest = np.where(conforms, band_low, np.inf).min(axis=1)
+        highest = np.where(conforms, band_high, -np.inf).max(axis=1)
         # Past the highest reference estimate nothing has checked the curve, so the range opens as it goes.
         beyond = np.maximum(estimates - self.estimates.max(), 0)
-        return (
-            np.minimum(low.min(axis=1), estimates),
-            np.minimum(np.maximum(high.max(axis=1), estimates) + beyond, self.scale.top),
-        )
+        low = np.minimum(lowest, estimates)
+        high = np.maximum(highest, estimates) + beyond
+        return low, np.minimum(high, self.scale.top)
 
     def probabilities(self, estimate: float) -> np.ndarray:
-        """Each band's chance: the ratings of those with like estimates, moved by the gap to this one."""
-        gaps = _steady(np.array(estimate), self.scale) - _steady(self.estimates, self.scale)
-        moved = _unsteady(_steady(self.ratings, self.scale) + gaps, self.scale)
+        """Return each band's probability, from the ratings of the visits with the nearest estimates.
+
+        Each rating is first shifted by the difference between this estimate and its own.
+        """
+        shifted = _unstabilise(_stabilise(self.ratings, self.scale) + self._differences(estimate), self.scale)
         first, last = _band_ratings(self.scale)
-        bands = np.searchsorted((last[:-1] + first[1:]) / 2, moved)
-        return np.bincount(bands, self._likeness(estimate), len(BANDS))
+        between_bands = (last[:-1] + first[1:]) / 2
+        bands = np.searchsorted(between_bands, shifted)
+        return np.bincount(bands, weights=self._neighbour_weights(estimate), minlength=len(BANDS))
 
-    def typical_error(self, estimate: float) -> float:
-        """The mean absolute error among those with like estimates."""
-        return float(self._likeness(estimate) @ np.abs(self.ratings - self.estimates))
+    def local_error(self, estimate: float) -> float:
+        """Return the mean absolute error among the visits with the nearest estimates."""
+        return float(self._neighbour_weights(estimate) @ np.abs(self.ratings - self.estimates))
 
-    def _likeness(self, estimate: float) -> np.ndarray:
-        gaps = np.abs(_steady(np.array(estimate), self.scale) - _steady(self.estimates, self.scale))
-        count = min(max(_NEIGHBOURS, len(gaps) ** 0.7), len(gaps) - 1)
-        weights = np.maximum(1 - (gaps / (np.sort(gaps)[int(count)] + 1e-6)) ** 2, 0)
+    def _differences(self, estimate: float) -> np.ndarray:
+        """Return this estimate less each reference visit's, on the stabilised scale."""
+        return _stabilise(np.array(estimate), self.scale) - _stabilise(self.estimates, self.scale)
+
+    def _neighbour_weights(self, estimate: float) -> np.ndarray:
+        """Return Epanechnikov weights that add up to 1, with a nearest-neighbour bandwidth."""
+        distances = np.abs(self._differences(estimate))
+        neighbours = int(max(_LEAST_NEIGHBOURS, len(distances) ** 0.7))
+        bandwidth = np.sort(distances)[min(neighbours, len(distances) - 1)] + 1e-6
+        weights = np.maximum(1 - (distances / bandwidth) ** 2, 0)
         return weights / weights.sum()
 
 
-def _reach(errors: np.ndarray, people: int, borrowed: float) -> float:
-    """The conformal quantile of a band's sorted errors, or what stands in for it in a band of few people."""
-    if people >= _FEW:
-        level = LEVEL + max(LEVEL / people, _MARGIN * np.sqrt(LEVEL * (1 - LEVEL) / people))
-        return errors[int(np.ceil(level * len(errors) - 1e-9)) - 1]
-    if people < _VERY_FEW:
-        return borrowed
+def _conformal_quantile(errors: np.ndarray, people: int, fallback: float) -> float:
+    """Return the conformal quantile of a band's sorted errors, or its stand-in for a band of few people."""
+    if people >= _PEOPLE_FOR_QUANTILE:
+        finite_sample_correction = LEVEL / people
+        standard_error = np.sqrt(LEVEL * (1 - LEVEL) / people)
+        level = LEVEL + max(finite_sample_correction, _MARGIN * standard_error)
+        rank = int(np.ceil(level * len(errors) - 1e-9))
+        return errors[rank - 1]
+    if people < _PEOPLE_FOR_MEDIAN:
+        return fallback
     # Without the limit, one mistyped rating would stretch every patient's range up to its band.
-    return max(min(errors[-1], 3 * np.median(errors)), borrowed)
+    worst = min(errors[-1], 3 * np.median(errors))
+    return max(worst, fallback)
 
 
-def _steady(values: np.ndarray, scale: Scale) -> np.ndarray:
-    """A scale on which errors are about the same size in mild and in severe disease."""
+def _stabilise(values: np.ndarray, scale: Scale) -> np.ndarray:
+    """Return values on a square-root scale, where errors are about as large in mild as in severe disease.
+
+    The offset is one point of CDR-SB, or the same share of another scale.
+    """
     return np.sqrt(values + scale.top / 18)
 
 
-def _unsteady(values: np.ndarray, scale: Scale) -> np.ndarray:
+def _unstabilise(values: np.ndarray, scale: Scale) -> np.ndarray:
     return np.maximum(values, 0) ** 2 - scale.top / 18
 
 
 @cache
-def _band_ratings(scale: Scale) -> np.ndarray:
-    """The first and the last possible rating of each band, (2, bands)."""
+def _band_ratings(scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first and the last possible rating of each band."""
     possible = np.array(CATALOGUE[scale.key].allowed, dtype=float)
-    return np.array([possible[scale.band(possible) == band][[0, -1]] for band in range(len(BANDS))]).T
+    by_band = [possible[scale.band(possible) == band] for band in range(len(BANDS))]
+    first = np.array([ratings[0] for ratings in by_band])
+    last = np.array([ratings[-1] for ratings in by_band])
+    return first, last

@@ -13,8 +13,9 @@ from adcdss.models.severity.leave_out import person_blocks
 
 
 class KernelRidgeLOO(RegressorMixin, BaseEstimator):
-    """What `GridSearchCV(KernelRidge(kernel="rbf"), cv=LeaveOneGroupOut())` gives, without the refits.
+    """RBF kernel ridge regression, tuned by closed-form leave-one-group-out (Bucholc 2.1.3.2.1).
 
+    It gives what `GridSearchCV(KernelRidge(kernel="rbf"), cv=LeaveOneGroupOut())` does, without the refits.
     `gammas` defaults to GAMMAS over the number of features. With more rows than `landmarks`, that many
     are drawn for a Nyström approximation. Like `KernelRidge`, it fits no intercept.
     """
@@ -32,7 +33,7 @@ class KernelRidgeLOO(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each row's person; without it every row is its own."""
+        """Choose γ and α, and fit. `groups` names each row's person; without it every row is its own."""
         x, target = validate_data(self, X, y, dtype=float, y_numeric=True)
         blocks = person_blocks(np.arange(len(x)) if groups is None else np.asarray(groups))
         gammas = [gamma / x.shape[1] for gamma in GAMMAS] if self.gammas is None else self.gammas

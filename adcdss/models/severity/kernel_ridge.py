@@ -7,22 +7,26 @@ import numpy as np
 
 from adcdss.models.severity.leave_out import Blocks, held_out_residuals
 
-#: Kernel widths for one standardised measure; divide by the number of measures.
+#: The γ of exp(-γ‖a - b‖²) for one standardised measure; divide by the number of measures.
 GAMMAS = (0.01, 0.03, 0.1, 0.3, 1.0)
+#: Ridge penalties.
 ALPHAS = (0.01, 0.1, 1.0, 10.0)
+#: An eigenvalue below this share of the largest is rounding error.
+_RANK_TOLERANCE = 1e-11
 
 
 @dataclass(frozen=True, eq=False)
 class KernelFit:
     gamma: float
     alpha: float
+    #: The training rows, or Nyström's landmarks.
     centres: np.ndarray
-    weights: np.ndarray
+    dual_coefficients: np.ndarray
     #: Each training row's residual with its person left out.
-    held_out: np.ndarray
+    held_out_residuals: np.ndarray
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return _rbf(x, self.centres, self.gamma) @ self.weights
+        return _rbf(x, self.centres, self.gamma) @ self.dual_coefficients
 
 
 def tune(
@@ -33,9 +37,12 @@ def tune(
     alphas: Sequence[float],
     landmarks: np.ndarray | None = None,
 ) -> KernelFit:
-    """The fit with the least held-out squared error. With `landmarks` it is Nyström's, and linear in rows."""
+    """Return the fit with the least held-out squared error. `x` is (rows, measures).
+
+    With `landmarks`, (points, measures), it is Nyström's approximation, whose cost is linear in the rows.
+    """
     fits = (fit for gamma in gammas for fit in _fits(x, y, blocks, gamma, alphas, landmarks))
-    return min(fits, key=lambda fit: fit.held_out @ fit.held_out)
+    return min(fits, key=lambda fit: fit.held_out_residuals @ fit.held_out_residuals)
 
 
 def _fits(
@@ -46,25 +53,34 @@ def _fits(
     alphas: Sequence[float],
     landmarks: np.ndarray | None,
 ) -> Iterator[KernelFit]:
-    """One eigendecomposition serves every alpha: K = F Fᵀ, where F has orthogonal columns."""
+    """Yield the fit for each alpha, all from one eigendecomposition.
+
+    The kernel matrix is K = F Fᵀ, where the features F have orthogonal columns whose squared lengths are K's
+    eigenvalues. Ridge regression on such features is a division.
+    """
     centres = x if landmarks is None else landmarks
-    sizes, vectors = np.linalg.eigh(_rbf(centres, centres, gamma))
-    real = sizes > 1e-11 * sizes[-1]
-    sizes, to_weights = sizes[real], vectors[:, real] / np.sqrt(sizes[real])
+    eigenvalues, eigenvectors = np.linalg.eigh(_rbf(centres, centres, gamma))
+    nonzero = eigenvalues > _RANK_TOLERANCE * eigenvalues[-1]
+    eigenvalues = eigenvalues[nonzero]
+    # Takes a row's kernel values to its features, and the features' coefficients to the dual ones.
+    projection = eigenvectors[:, nonzero] / np.sqrt(eigenvalues)
     if landmarks is None:
-        features = to_weights * sizes
+        features = projection * eigenvalues
     else:
-        features = _rbf(x, centres, gamma) @ to_weights
-        sizes, turn = np.linalg.eigh(features.T @ features)
-        features, to_weights = features @ turn, to_weights @ turn
-    projected = y @ features
+        features = _rbf(x, centres, gamma) @ projection
+        eigenvalues, rotation = np.linalg.eigh(features.T @ features)
+        features = features @ rotation
+        projection = projection @ rotation
+    moments = y @ features
     for alpha in alphas:
-        slopes = projected / (sizes + alpha)
-        held_out = held_out_residuals(features / np.sqrt(sizes + alpha), y - features @ slopes, blocks)
-        yield KernelFit(gamma, alpha, centres, to_weights @ slopes, held_out)
+        coefficients = moments / (eigenvalues + alpha)
+        residuals = y - features @ coefficients
+        held_out = held_out_residuals(features / np.sqrt(eigenvalues + alpha), residuals, blocks)
+        yield KernelFit(gamma, alpha, centres, projection @ coefficients, held_out)
 
 
 def _rbf(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
+    """Return exp(-γ‖a - b‖²) for each row of `a` and each of `b`, built in one array to spare memory."""
     exponent = a @ (2 * gamma * b.T)
     exponent -= gamma * (a * a).sum(axis=1)[:, None]
     exponent -= gamma * (b * b).sum(axis=1)

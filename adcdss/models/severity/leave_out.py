@@ -7,22 +7,30 @@ Blocks = list[np.ndarray]
 
 
 def person_blocks(people: np.ndarray) -> Blocks:
+    """Group rows by person, and people by their number of visits, so that each group is solved at once."""
     order = np.argsort(people, kind="stable")
-    _, starts, sizes = np.unique(people[order], return_index=True, return_counts=True)
-    return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]
+    _, starts, visit_counts = np.unique(people[order], return_index=True, return_counts=True)
+    blocks = []
+    for count in np.unique(visit_counts):
+        positions = starts[visit_counts == count, None] + np.arange(count)
+        blocks.append(order[positions])
+    return blocks
 
 
-def held_out_residuals(roots: np.ndarray, residuals: np.ndarray, blocks: Blocks) -> np.ndarray:
-    """Each row's residual had its person been left out of a fit whose hat matrix is H = roots rootsᵀ.
+def held_out_residuals(hat_factor: np.ndarray, residuals: np.ndarray, blocks: Blocks) -> np.ndarray:
+    """Return each row's residual had its person been left out of the fit.
 
-    A person's residuals r become (I - H_person)⁻¹ r, which for a single visit is r / (1 - Hᵢᵢ).
+    `hat_factor` is the (rows, k) matrix F for which the fit's hat matrix is H = F Fᵀ. A person's residuals r
+    become (I - H_person)⁻¹ r, which for a single visit is the PRESS residual r / (1 - Hᵢᵢ).
     """
     held_out = np.empty_like(residuals)
     for rows in blocks:
-        own = roots[rows]
-        if rows.shape[1] == 1:
-            held_out[rows] = residuals[rows] / (1 - np.einsum("pvk,pvk->pv", own, own))
+        visits_each = rows.shape[1]
+        factor = hat_factor[rows]  # (people, visits, k)
+        if visits_each == 1:
+            leverage = np.einsum("pvk,pvk->pv", factor, factor)
+            held_out[rows] = residuals[rows] / (1 - leverage)
         else:
-            kept = np.eye(rows.shape[1]) - own @ own.transpose(0, 2, 1)
-            held_out[rows] = np.linalg.solve(kept, residuals[rows, None])[..., 0]
+            hat = factor @ factor.transpose(0, 2, 1)
+            held_out[rows] = np.linalg.solve(np.eye(visits_each) - hat, residuals[rows, None])[..., 0]
     return held_out

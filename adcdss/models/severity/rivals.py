@@ -46,7 +46,8 @@ class Rivals:
         for name, tests in self.subsets.items():
             parts[name] = model.score(visits.reindex(columns=tests).dropna())[_WITH_INTERVAL]
         features = training.features
-        known, unseen = features.named(training.values), features.named(features.transform(visits))
+        known = features.named(training.values)
+        unseen = features.named(features.transform(visits))
         others = {
             PAPER: paper_estimates(training, self.subsets[self.paper_subset], visits),
             BASELINE: self.baseline.estimates(known, training.ratings, unseen),

@@ -15,9 +15,11 @@ from adcdss.models.method import MIN_PEOPLE, SMALL_COHORT, Recipe, State
 from adcdss.models.standardising import Standardiser
 
 #: Visits kept for each measure. More would not change an estimate that matters.
-_KEPT = 16_000
-#: A test's curve may bend at these quantiles, and bends cost more than its overall slope.
-_KNOTS, _BEND = (0.5, 0.85), 0.7
+_VISITS_PER_MEASURE = 16_000
+#: A test's curve may bend at these quantiles.
+_KNOT_QUANTILES = (0.5, 0.85)
+#: The segments between knots are scaled down, so that the ridge penalty costs a bend more than a slope.
+_SEGMENT_SCALE = 0.7
 LACKS = (
     f"Severity needs {MIN_PEOPLE} people with a test and a CDR-SB or global CDR at the same visit, "
     "not all rated or scoring alike."
@@ -27,12 +29,15 @@ LACKS = (
 def rated_visits(cohort: Cohort, scale: Scale, measures: tuple[str, ...] | None = None) -> Cohort:
     """Return the visits that have this rating and a test to learn it from."""
     visits = cohort.visits
-    rated = cohort.with_visits(visits[visits[scale.key].notna()] if scale.key in visits else visits[:0])
-    tests = [key for key in _varying(rated, measures) if cohort.catalogue[key].is_test]
-    return cohort.with_visits(rated.visits[rated.visits[tests].notna().any(axis=1)])
+    if scale.key not in visits:
+        return cohort.with_visits(visits[:0])
+    rated = cohort.with_visits(visits[visits[scale.key].notna()])
+    tests = [key for key in _varying_predictors(rated, measures) if cohort.catalogue[key].is_test]
+    has_test = rated.visits[tests].notna().any(axis=1)
+    return cohort.with_visits(rated.visits[has_test])
 
 
-def _varying(cohort: Cohort, measures: tuple[str, ...] | None) -> list[str]:
+def _varying_predictors(cohort: Cohort, measures: tuple[str, ...] | None) -> list[str]:
     return [key for key in predictors(cohort, measures) if cohort.visits[key].nunique() > 1]
 
 
@@ -44,54 +49,68 @@ def scale_of(cohort: Cohort, measures: tuple[str, ...] | None = None) -> Scale |
         if rated.people >= MIN_PEOPLE and rated.visits[scale.key].nunique() > 1:
             people[scale] = rated.people
     enough = min(SMALL_COHORT, max(people.values(), default=0) / 2)
-    return next((scale for scale, count in people.items() if count >= enough), None)
+    for scale, count in people.items():
+        if count >= enough:
+            return scale
+    return None
 
 
 @dataclass(frozen=True, eq=False)
 class RatedVisits:
-    """Rows are in random order, so the first few of any selection are a fair sample of it."""
+    """A model's reference visits, shuffled so that the first few of any selection are a fair sample."""
 
     scale: Scale
     features: Features
     #: (visits, measures) as `features` gives them, NaN where missing.
     values: np.ndarray
     ratings: np.ndarray
+    #: Each visit's person, numbered from 0.
     people: np.ndarray
 
     @classmethod
     def fit(cls, rated: Cohort, scale: Scale, recipe: Recipe) -> Self:
-        features = Features.fit(rated, _varying(rated, recipe.measures))
+        """Learn the features, shuffle the visits, and keep enough of them for each measure."""
+        features = Features.fit(rated, _varying_predictors(rated, recipe.measures))
         order = np.random.default_rng(recipe.seed).permutation(len(rated.visits))
         values = features.transform(rated.visits)[order]
         known = ~np.isnan(values)
-        kept = (known & (known.cumsum(axis=0) <= _KEPT)).any(axis=1)
+        needed = known & (known.cumsum(axis=0) <= _VISITS_PER_MEASURE)
+        kept = needed.any(axis=1)
         visits = rated.visits[["person_id", scale.key]].iloc[order[kept]]
-        people = pd.factorize(visits["person_id"])[0]
+        people, _ = pd.factorize(visits["person_id"])
         return cls(scale, features, values[kept], visits[scale.key].to_numpy(dtype=float), people)
 
-    def standard(self, values: np.ndarray) -> np.ndarray:
+    def standardise(self, values: np.ndarray) -> np.ndarray:
         """Return standard scores on which higher is worse."""
         return self._standardiser.transform(values) * self.features.signs
 
-    def terms(self, scores: np.ndarray, columns: list[int]) -> np.ndarray:
-        """Return (visits, columns, 4) from those columns' scores, for an index with no negative weight.
+    def basis(self, scores: np.ndarray, columns: list[int]) -> np.ndarray:
+        """Return a linear spline basis, (visits, columns, 4), for an index with no negative weight.
 
-        A test gives itself and its three stretches between the knots. Age and other background may weigh
-        either way once the tests are known, and so give themselves and their negatives.
+        `scores` holds those columns alone. A test gives itself and its three segments between the knots.
+        Age and other background may weigh either way once the tests are known, and so give themselves, their
+        negatives and two zeros.
         """
-        low, high = self._knots[:, columns]
-        test = self.features.is_test[columns]
-        stretches = np.minimum(scores, low), np.clip(scores, low, high), np.maximum(scores, high)
-        first, second, third = (stretch * (_BEND * test) for stretch in stretches)
-        return np.stack([scores, first - scores * ~test, second, third], axis=-1)
+        low_knot, high_knot = self._knots[:, columns]
+        is_test = self.features.is_test[columns]
+        segment_scale = np.where(is_test, _SEGMENT_SCALE, 0.0)
+        below = np.minimum(scores, low_knot) * segment_scale
+        between = np.clip(scores, low_knot, high_knot) * segment_scale
+        above = np.maximum(scores, high_knot) * segment_scale
+        return np.stack([scores, np.where(is_test, below, -scores), between, above], axis=-1)
+
+    def complete_rows(self, columns: list[int] | np.ndarray) -> np.ndarray:
+        """Return the positions of the visits that have every one of these measures."""
+        return np.flatnonzero(self.known[columns].all(axis=0))
 
     @cached_property
     def scores(self) -> np.ndarray:
-        return self.standard(self.values)
+        """The visits' own standard scores, (visits, measures)."""
+        return self.standardise(self.values)
 
     @cached_property
     def known(self) -> np.ndarray:
-        """(measures, visits)."""
+        """A mask of the recorded values, (measures, visits), so that one measure's lie together in memory."""
         return np.ascontiguousarray(~np.isnan(self.values.T))
 
     @cached_property
@@ -100,7 +119,8 @@ class RatedVisits:
         medians = []
         for values, known in zip(self.values.T, self.known, strict=True):
             ratings = self.ratings[known]
-            medians.append(np.median(values[known][ratings <= np.quantile(ratings, 0.1)]))
+            mildest = ratings <= np.quantile(ratings, 0.1)
+            medians.append(np.median(values[known][mildest]))
         return np.array(medians)
 
     @cached_property
@@ -109,7 +129,7 @@ class RatedVisits:
 
     @cached_property
     def _knots(self) -> np.ndarray:
-        return np.nanquantile(self.scores, _KNOTS, axis=0)
+        return np.nanquantile(self.scores, _KNOT_QUANTILES, axis=0)
 
     def to_state(self) -> State:
         return {

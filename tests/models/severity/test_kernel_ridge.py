@@ -19,7 +19,7 @@ def test_the_closed_form_equals_refitting_without_each_person(people):
     ours = KernelRidgeLOO([0.4], [0.1]).fit(x, y, people)
     plain = KernelRidge(kernel="rbf", gamma=0.4, alpha=0.1)
     refitted = cross_val_predict(plain, x, y, groups=people, cv=LeaveOneGroupOut())
-    assert y - ours.fit_.held_out == pytest.approx(refitted, abs=1e-6)
+    assert y - ours.fit_.held_out_residuals == pytest.approx(refitted, abs=1e-6)
     assert ours.predict(x + 0.3) == pytest.approx(plain.fit(x, y).predict(x + 0.3), abs=1e-6)
 
 

@@ -58,7 +58,7 @@ def test_local_accuracy_is_that_of_the_tests_entered(model):
 
 
 @given(st.sets(st.sampled_from(FOUR), min_size=1), st.lists(st.floats(0, 1), min_size=8, max_size=8))
-def test_worse_scores_never_read_milder(model, keys, shares):
+def test_worse_scores_never_give_a_milder_estimate(model, keys, shares):
     ends = zip(FOUR, np.sort(np.reshape(shares, (4, 2))), strict=True)
     pair = pd.DataFrame(
         {key: BEST[key] + along * (WORST[key] - BEST[key]) for key, along in ends if key in keys}
@@ -67,7 +67,7 @@ def test_worse_scores_never_read_milder(model, keys, shares):
     assert 0 <= milder <= worse + 1e-9 <= 18 + 1e-9
 
 
-def test_the_worst_scores_read_as_dementia_from_a_cohort_without_it():
+def test_the_worst_scores_point_to_dementia_from_a_cohort_without_it():
     mild = COHORT.with_visits(COHORT.visits[COHORT.visits["cdr_sb"] <= 4])
     model = SeverityModel.train(mild, Recipe())
     result = model.assess(visit(**WORST))

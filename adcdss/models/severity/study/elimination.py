@@ -44,7 +44,8 @@ class Elimination:
     def run(
         cls, x: np.ndarray, classes: np.ndarray, unseen: np.ndarray, ensemble: Ensemble, seed: int
     ) -> Self:
-        ranking, sizes = np.arange(x.shape[1]), subset_sizes(x.shape[1])
+        ranking = np.arange(x.shape[1])
+        sizes = subset_sizes(x.shape[1])
         accuracy, predicted = [], []
         for size in sizes:
             kept = ranking[:size].copy()
@@ -77,7 +78,8 @@ class Selection:
 
     @classmethod
     def run(cls, sample: Sample, ensemble: Ensemble, seed: int, progress: Progress) -> Self:
-        classes, by_fold = sample.classes, []
+        classes = sample.classes
+        by_fold = []
         for fold in each_fold(sample.fold_numbers, progress):
             x = median_imputed_scores(sample.values_by_fold[fold.number], fold.train)
             by_fold.append(Elimination.run(x[fold.train], classes[fold.train], x[fold.test], ensemble, seed))
@@ -89,7 +91,8 @@ class Selection:
         ranking = Elimination.run(x, classes, x[:1], ensemble, seed).ranking.tolist()
         best_size = _best_size(subset_sizes(len(sample.measures)), right.mean(axis=1).tolist())
         # A recipe with no test in it could not train.
-        to_first_test = 1 + [sample.measures[column].is_test for column in ranking].index(True)
+        is_test = [sample.measures[column].is_test for column in ranking]
+        to_first_test = is_test.index(True) + 1
         return cls(by_fold, right, ranking[: max(best_size, to_first_test)])
 
 

@@ -18,7 +18,8 @@ from adcdss.models.severity.estimator import KernelRidgeLOO
 
 Candidates = Sequence[Callable[[], BaseEstimator]]
 TREES = 80
-_INNER_FOLDS, _SMOTE_NEIGHBOURS = 3, 5
+_INNER_FOLDS = 3
+_SMOTE_NEIGHBOURS = 5
 _KERNELS = [
     {"kernel": kernel, "C": cost, "degree": 2, "coef0": 1, "gamma": "auto"}
     for kernel in ("linear", "poly", "rbf")
@@ -67,7 +68,8 @@ def estimates(
 ) -> np.ndarray:
     """Return the tuned regression's estimate for each unseen row. It learns the ratings in standard units."""
     candidates = learner.candidates(len(x), seed)
-    mean, sd = ratings.mean(), ratings.std() or 1
+    mean = ratings.mean()
+    sd = ratings.std() or 1
     y = (ratings - mean) / sd
 
     def loss(train: np.ndarray, test: np.ndarray) -> list[float]:
@@ -94,14 +96,17 @@ def class_scores(
 
 def smote(x: np.ndarray, classes: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return rows and classes with every class as large as the largest, by points between neighbours."""
-    rng, counts = np.random.default_rng(seed), np.bincount(classes)
+    rng = np.random.default_rng(seed)
+    counts = np.bincount(classes)
     points, labels = [x], [classes]
     for label in np.flatnonzero((counts > 0) & (counts < counts.max())):
-        own, wanted = x[classes == label], counts.max() - counts[label]
+        own = x[classes == label]
+        wanted = counts.max() - counts[label]
         # The nearest is the member itself, which is all that a class of one has.
         ranks = list(range(2, min(_SMOTE_NEIGHBOURS + 1, len(own)) + 1)) or [1]
         starts = rng.integers(len(own), size=wanted)
-        ends = KDTree(own).query(own, ranks)[1][starts, rng.integers(len(ranks), size=wanted)]
+        _, neighbours = KDTree(own).query(own, ranks)
+        ends = neighbours[starts, rng.integers(len(ranks), size=wanted)]
         points.append(own[starts] + rng.random((wanted, 1)) * (own[ends] - own[starts]))
         labels.append(np.full(wanted, label))
     return np.concatenate(points), np.concatenate(labels)
@@ -118,12 +123,16 @@ def _tuned(
 
 
 def _scores(model: BaseEstimator, x: np.ndarray, classes: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-    scores, seen = np.zeros((len(unseen), len(CLASSES))), np.unique(classes)
+    """Fit the classifier and return its scores, (unseen, CLASSES). A class that it never saw scores 0."""
+    scores = np.zeros((len(unseen), len(CLASSES)))
+    seen = np.unique(classes)
     if len(seen) == 1:
         scores[:, seen] = 1
     elif isinstance(model, SVC):
         margins = model.fit(x, classes).decision_function(unseen)
-        scores[:, seen] = softmax(np.c_[-margins, margins] if margins.ndim == 1 else margins, axis=1)
+        if margins.ndim == 1:  # two classes share one margin
+            margins = np.column_stack([-margins, margins])
+        scores[:, seen] = softmax(margins, axis=1)
     else:
         scores[:, seen] = model.fit(x, classes).predict_proba(unseen)
     return scores

@@ -17,11 +17,12 @@ def paper_estimates(training: RatedVisits, tests: list[str], visits: pd.DataFram
     """Return each visit's estimated rating, or NaN unless it has every one of these tests."""
     estimates = np.full(len(visits), np.nan)
     columns = np.isin(training.features.keys, tests)
-    rows = np.flatnonzero(training.known[columns].all(axis=0))[:_VISITS]
-    scores = training.standard(training.features.transform(visits))[:, columns]
+    rows = training.complete_rows(columns)[:_VISITS]
+    scores = training.standardise(training.features.transform(visits))[:, columns]
     complete = ~np.isnan(scores).any(axis=1)
     if columns.sum() == len(tests) and len(rows) >= MIN_MEASURED and complete.any():
-        ratings, model = training.ratings[rows], KernelRidgeLOO(landmarks=_LANDMARKS)
+        ratings = training.ratings[rows]
+        model = KernelRidgeLOO(landmarks=_LANDMARKS)
         model.fit(training.scores[rows][:, columns], ratings - ratings.mean(), groups=training.people[rows])
         estimates[complete] = model.predict(scores[complete]) + ratings.mean()
     return estimates

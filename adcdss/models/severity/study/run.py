@@ -16,7 +16,8 @@ def run_study(cohort: Cohort, seed: int = 0, progress: Progress = silent) -> lis
         ensemble: Selection.run(sample, ensemble, seed, part_of(progress, number, 4, ensemble.name))
         for number, ensemble in enumerate((FOREST, BAGGED))
     }
-    combinations, results = combinations_of(sample), []
+    combinations = combinations_of(sample)
+    results = []
     for number, combination in enumerate(combinations):
         progress((1 + number / len(combinations)) / 2, f"Six models on {combination.name}")
         results.append(held_out_results(sample, selections[FOREST].by_fold, combination, seed))

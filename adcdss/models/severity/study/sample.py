@@ -45,7 +45,8 @@ class Sample:
         visits = (rated_visits(cohort, scale) if scale else cohort).visits
         visits = visits[classes(visits).notna()]
         keys = predictors(cohort.with_visits(visits))
-        counts = visits[[key for key in keys if cohort.catalogue[key].is_test]].notna().sum(axis=1)
+        tests = [key for key in keys if cohort.catalogue[key].is_test]
+        counts = visits[tests].notna().sum(axis=1)
         fullest = visits.loc[counts[counts > 0].groupby(visits["person_id"]).idxmax()]
         drawn = fullest.sample(min(len(fullest), MOST_PEOPLE), random_state=np.random.default_rng(seed))
         measures = tuple(

@@ -37,7 +37,8 @@ def size_profile(sample: Sample, selections: dict[Ensemble, Selection]) -> Table
         f"{ensemble.name}, accuracy": [figure("", share, sample.people, right) for right in selection.right]
         for ensemble, selection in selections.items()
     }
-    people, counts = len(sample.classes), np.bincount(sample.classes, minlength=len(CLASSES))
+    people = len(sample.classes)
+    counts = np.bincount(sample.classes, minlength=len(CLASSES))
     drawn = f", drawn at random from {sample.eligible:,}" if sample.eligible > people else ""
     note = (
         f"{people} people{drawn}, each at the visit with most tests: "
@@ -49,9 +50,11 @@ def size_profile(sample: Sample, selections: dict[Ensemble, Selection]) -> Table
 
 def chosen_measures(sample: Sample, selections: dict[Ensemble, Selection]) -> Table:
     """Return the forest's most accurate subset, which an admin can adopt as a recipe."""
-    forest, rows = selections[FOREST], []
+    forest = selections[FOREST]
+    rows = []
     for column in forest.chosen:
-        measure, folds = sample.measures[column], sum(column in run.kept for run in forest.by_fold)
+        measure = sample.measures[column]
+        folds = sum(column in run.kept for run in forest.by_fold)
         bagged = "yes" if column in selections[BAGGED].chosen else "no"
         kept = f"{folds} of {len(forest.by_fold)}"
         rows.append([measure.key, measure.label, MODALITIES[measure.modality], kept, bagged])
@@ -86,8 +89,10 @@ def _table(learner: Learner, results: list[CombinationResults], figures: list[di
 def _regression(sample: Sample, result: CombinationResults, learner: Learner) -> dict[str, object]:
     if not result.estimates or sample.ratings is None or sample.scale is None:
         return {}
-    ratings, estimates = sample.ratings[result.rows], result.estimates[learner].clip(0, sample.scale.top)
-    people, adjusted = len(result.rows), None
+    ratings = sample.ratings[result.rows]
+    estimates = result.estimates[learner].clip(0, sample.scale.top)
+    people = len(result.rows)
+    adjusted = None
     degrees_of_freedom = people - result.measures - 1
     if degrees_of_freedom > 0:
         adjusted = 1 - (1 - r2(ratings, estimates)) * (people - 1) / degrees_of_freedom
@@ -101,7 +106,8 @@ def _regression(sample: Sample, result: CombinationResults, learner: Learner) ->
 def _classification(sample: Sample, result: CombinationResults, learner: Learner) -> dict[str, object]:
     if not result.scores:
         return {}
-    truth, scores = sample.classes[result.rows], result.scores[learner]
+    truth = sample.classes[result.rows]
+    scores = result.scores[learner]
     predicted = scores.argmax(axis=1)
     figures: dict[str, object] = {
         "Accuracy": figure("", accuracy, result.rows, truth, predicted),
