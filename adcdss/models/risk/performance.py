@@ -33,7 +33,8 @@ def _weighted(
     name: str, metric: Callable[..., float], risk: np.ndarray, outcomes: Outcomes, horizon: int
 ) -> Figure:
     """Return a figure with censoring weights, which are held fixed while resampling."""
-    label, weight = outcomes.label(horizon), censoring_weights(outcomes, horizon)
+    label = outcomes.label(horizon)
+    weight = censoring_weights(outcomes, horizon)
     if not (label == 0).any():  # nobody was followed to the horizon
         return Figure(name, None)
     known = ~np.isnan(label)

@@ -24,13 +24,13 @@ _CARD_VISITS = 2000
 
 def rivals_table(reference: AtRiskVisits, ours: np.ndarray, seed: int, progress: Progress) -> Table:
     """Return each model's held-out figures at the longest horizon, for which `ours` holds our risks."""
-    horizon, outcomes = reference.horizons[-1], reference.outcomes
+    horizon = reference.horizons[-1]
     summaries = summary_features(reference.cohort, reference.keys).to_numpy()[reference.usable]
     forest = paper_forest(seed, _CARD_TREES, min_samples_leaf=5)
     by_forest = held_out_chances(forest, summaries, reference, seed, _CARD_VISITS, progress)
     baseline_name, by_baseline = baseline_risks(reference, seed)
     rivals = [("This model", ours), ("The paper's forest", by_forest), (baseline_name, by_baseline)]
-    rows = [[name, *_figures(risk, outcomes, horizon)] for name, risk in rivals]
+    rows = [[name, *_figures(risk, reference.outcomes, horizon)] for name, risk in rivals]
     columns = ["Model", "AUC", "Brier", "AUC, known outcomes", "Brier, known outcomes"]
     note = (
         f"The same folds of people for each. The forest here has {_CARD_TREES} trees, no grid search and at "
@@ -50,7 +50,8 @@ def baseline_risks(reference: AtRiskVisits, seed: int) -> tuple[str, np.ndarray]
     table = pd.DataFrame(
         as_numbers(reference.cohort.visits[reference.usable], measures), columns=reference.keys
     )
-    baseline, label = Baseline.choose(measures, table), reference.outcomes.label(reference.horizons[-1])
+    baseline = Baseline.choose(measures, table)
+    label = reference.outcomes.label(reference.horizons[-1])
     chances = baseline.held_out_chances(table, label, reference.fold_numbers(seed)[reference.usable])
     return baseline.name, chances[:, 1]
 
@@ -67,7 +68,8 @@ def held_out_chances(
     label = reference.outcomes.label(reference.horizons[-1])
 
     def fit_predict(fold: Fold) -> np.ndarray:
-        train = np.random.default_rng(seed).permutation(np.flatnonzero(fold.train & ~np.isnan(label)))[:most]
+        known = np.flatnonzero(fold.train & ~np.isnan(label))
+        train = np.random.default_rng(seed).permutation(known)[:most]
         with config_context(skip_parameter_validation=True):
             fitted = clone(classifier).fit(X[train], label[train] == 1)
             return fitted.predict_proba(X[fold.test])[:, -1]

@@ -24,9 +24,12 @@ def summary_features(cohort: Cohort, keys: list[str]) -> pd.DataFrame:
 
     What was never known is NaN. A measure in words becomes one column for each word.
     """
-    visits, columns = cohort.visits, dict[str, np.ndarray]()
-    person, years = pd.factorize(visits["person_id"])[0], visits["years"].to_numpy(dtype=float)
-    for measure in (cohort.catalogue[key] for key in keys):
+    visits = cohort.visits
+    person = pd.factorize(visits["person_id"])[0]
+    years = visits["years"].to_numpy(dtype=float)
+    columns: dict[str, np.ndarray] = {}
+    for key in keys:
+        measure = cohort.catalogue[key]
         for name, values in _one_hot(visits, measure).items():
             summaries = _summaries(values, person, years)
             latest = summaries.pop("latest")
@@ -79,7 +82,8 @@ def paper_forest(seed: int, trees: int = TREES, **hyperparameters: Any) -> Pipel
 
 def paper_metrics(label: np.ndarray, score: np.ndarray, cut: float = 0.5) -> dict[str, float]:
     """Return the paper's four metrics for a call of dementia above `cut`, and the AUC."""
-    ill, called = label == 1, score > cut
+    ill = label == 1
+    called = score > cut
     return {
         "Accuracy": accuracy(ill, called),
         "Recall": sensitivity(ill, called),

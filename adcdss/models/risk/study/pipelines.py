@@ -116,7 +116,9 @@ def pipeline_table(sample: LabelledSample, progress: Progress) -> Table:
 def _split_metrics(
     sample: LabelledSample, train: np.ndarray, test: np.ndarray
 ) -> dict[tuple[str, str, str], dict[str, float]]:
-    y, tuned, metrics = sample.label[train], _tuned(sample, train), {}
+    y = sample.label[train]
+    tuned = _tuned(sample, train)
+    metrics = {}
     for imputation, imputer in (("Mean/mode", mean_mode_imputer()), ("kNN", knn_imputer())):
         seen, unseen = imputer.fit_transform(sample.X[train]), imputer.transform(sample.X[test])
         for reduction, reducer in reductions(sample.seed).items():
@@ -128,16 +130,16 @@ def _split_metrics(
 
 
 def _tuned(sample: LabelledSample, train: np.ndarray) -> dict[str, BaseEstimator]:
-    y, tuned = sample.label[train], {}
+    y = sample.label[train]
+    tuned = {}
     folds = list(person_folds(sample.person[train], y, seed=sample.seed))
     for name, (classifier, hyperparameter, values) in classifiers(sample.seed).items():
         pipeline = Pipeline([*mean_mode_imputer().steps, ("classify", classifier)])
         search = GridSearchCV(
             pipeline, {f"classify__{hyperparameter}": values}, scoring="recall", cv=folds, refit=False
         )
-        tuned[name] = classifier.set_params(
-            **{hyperparameter: values[search.fit(sample.X[train], y).best_index_]}
-        )
+        best = values[search.fit(sample.X[train], y).best_index_]
+        tuned[name] = classifier.set_params(**{hyperparameter: best})
     return tuned
 
 

@@ -86,7 +86,8 @@ def _best_models(sample: LabelledSample, chances: np.ndarray, cohort: Cohort) ->
 
 
 def _roc(label: np.ndarray, chance: np.ndarray) -> Table:
-    ill, called = label == 1, chance > _CUTS[:, None]
+    ill = label == 1
+    called = chance > _CUTS[:, None]
     counts = {
         "Threshold": _CUTS,
         "True positives": (called & ill).sum(axis=1),
@@ -108,7 +109,8 @@ def _importance(sample: LabelledSample, forests: list[Pipeline]) -> Table:
 
 def _whole_histories(sample: LabelledSample) -> Table:
     """Return the figures of the paper's own design: a row for each person, and whether dementia ever came."""
-    visits, outcomes = sample.cohort.visits, dementia_outcomes(sample.cohort.visits)
+    visits = sample.cohort.visits
+    outcomes = dementia_outcomes(visits)
     diagnosis = visits.reindex(columns=["diagnosis"])["diagnosis"]
     reverted = np.bincount(sample.person, ~outcomes.at_risk & diagnosis.isin(["cn", "scd", "mci"])) > 0
     ever = np.bincount(sample.person, outcomes.event | ~outcomes.at_risk)[~reverted] > 0

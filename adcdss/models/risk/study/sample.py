@@ -26,7 +26,9 @@ class LabelledSample:
     """Some of a cohort's people, and whether dementia came within the reference's longest horizon."""
 
     def __init__(self, reference: AtRiskVisits, visits: pd.DataFrame, seed: int) -> None:
-        self.keys, self.horizon, self.seed = reference.keys, reference.horizons[-1], seed
+        self.keys = reference.keys
+        self.horizon = reference.horizons[-1]
+        self.seed = seed
         label = dementia_outcomes(visits).label(self.horizon)
         label[~tested(visits, reference.tests)] = np.nan
         kept = _sample(pd.factorize(visits["person_id"])[0], label, seed)
@@ -38,7 +40,8 @@ class LabelledSample:
         self.person = pd.factorize(self.cohort.visits["person_id"])[0]
         self.fold_numbers = fold_of(self.person, self.label, SPLITS, seed)
         features = summary_features(self.cohort, self.keys)
-        self.names, self.X = list(features.columns), features.to_numpy()
+        self.names = list(features.columns)
+        self.X = features.to_numpy()
 
     def people_with(self, label: int) -> int:
         return len(np.unique(self.person[self.label == label]))
@@ -57,8 +60,10 @@ class LabelledSample:
 
     def predictor(self, without_fold: int | None = None) -> Predictor:
         """Return our model, fitted to everyone outside a fold, censored visits included."""
-        training = self.cohort.with_visits(self.cohort.visits[self.fold_numbers != without_fold])
-        return Predictor.fit(training, self.keys, [self.horizon], self.seed)
+        visits = self.cohort.visits
+        if without_fold is not None:
+            visits = visits[self.fold_numbers != without_fold]
+        return Predictor.fit(self.cohort.with_visits(visits), self.keys, [self.horizon], self.seed)
 
     def risks(self, predictor: Predictor) -> np.ndarray:
         """Return the predictor's risk at the horizon for every visit."""

@@ -63,7 +63,9 @@ def _within(sample: LabelledSample) -> tuple[np.ndarray, np.ndarray | None]:
     def by_ours(fold: Fold) -> np.ndarray:
         return sample.risks(sample.predictor(fold.number))[fold.test]
 
-    return sample.held_out(by_forest), sample.held_out(by_ours) if _trains_ours(sample) else None
+    forest = sample.held_out(by_forest)
+    ours = sample.held_out(by_ours) if _trains_ours(sample) else None
+    return forest, ours
 
 
 def _across(
