@@ -50,7 +50,7 @@ def external_card(predictor: Predictor, left_out: dict[int, str], cohort: Cohort
     if not usable.any():
         return Withheld("No visit has both a test that the model was trained on and follow-up afterwards.")
     risks = predictor.risks(cohort.visits)[usable]
-    return _card(risks, outcomes[usable], predictor.norms.features.keys, left_out, [])
+    return _card(risks, outcomes[usable], predictor.features.keys, left_out, [])
 
 
 def held_out_risks(reference: AtRiskVisits, seed: int, progress: Progress = silent) -> pd.DataFrame:
@@ -59,9 +59,8 @@ def held_out_risks(reference: AtRiskVisits, seed: int, progress: Progress = sile
     def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
         return Predictor.fit(training, reference.keys, reference.horizons, seed).risks(visits)
 
-    return out_of_fold(reference.cohort, reference.fold_numbers(seed), fit_predict, progress)[
-        reference.usable
-    ]
+    risks = out_of_fold(reference.cohort, reference.fold_numbers(seed), fit_predict, progress)
+    return risks[reference.usable]
 
 
 def _card(
@@ -74,11 +73,14 @@ def _card(
     """Return the card of `risks`, which has a column for each horizon and a row for each of `outcomes`."""
     by_horizon = {horizon: risks[horizon].to_numpy() for horizon in sorted(risks.columns, reverse=True)}
     people = len(np.unique(outcomes.person))
-    remarks = [f"The cohort is small ({people} people followed up)."] if people < SMALL_COHORT else []
+    remarks = []
+    if people < SMALL_COHORT:
+        remarks.append(f"The cohort is small ({people} people followed up).")
     remarks += [f"No risk is given {within(horizon)}: {why}." for horizon, why in left_out.items()]
     figures: dict[str, Figure] = {}
     for horizon, risk in by_horizon.items():
-        auc, ratio = auc_figure(risk, outcomes, horizon), calibration_figure(risk, outcomes, horizon)
+        auc = auc_figure(risk, outcomes, horizon)
+        ratio = calibration_figure(risk, outcomes, horizon)
         at_horizon = {
             f"auc_{horizon}y": auc,
             f"brier_{horizon}y": brier_figure(risk, outcomes, horizon),
@@ -109,7 +111,8 @@ def _warnings(
 def _calibration(by_horizon: dict[int, np.ndarray], outcomes: Outcomes) -> Table:
     rows = []
     for horizon, risk in by_horizon.items():
-        for number, fifth in enumerate(np.array_split(np.argsort(risk, kind="stable"), _FIFTHS), 1):
+        fifths = np.array_split(np.argsort(risk, kind="stable"), _FIFTHS)
+        for number, fifth in enumerate(fifths, 1):
             if len(fifth):
                 observed = observed_risk(outcomes.time[fifth], outcomes.event[fifth], horizon)
                 rows.append(CalibrationRow(horizon, number, len(fifth), risk[fifth].mean(), observed))

@@ -3,154 +3,144 @@
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, ndtri
 
 from adcdss.models.evaluation.censoring import censoring_weights, weighted_auc
 from adcdss.models.method import State
 from adcdss.models.outcomes import Outcomes
 from adcdss.models.risk.calibration import fit_intercept, fit_slopes
+from adcdss.models.risk.design import RiskDesign
 from adcdss.models.risk.factors import FactorModel
 from adcdss.models.risk.forest import MonotoneForest
-from adcdss.models.risk.history import FIRST, LATEST, MEAN, ScoreHistory
+from adcdss.models.risk.history import ScoreHistory
 from adcdss.models.risk.odds import ProportionalOdds
 
 _Z90 = float(ndtri(0.95))
 #: Visits scored at once, which bounds the memory.
 _BATCH = 2000
 #: The precision of the prior that the two halves count equally.
-_EVEN_BLEND = 20.0
-#: How much more widely the prior lets a `strong` measure's coefficient vary.
-_STRONG = 15.0
-#: How much more tightly it holds a test's mean and excess, which mostly repeat its latest score.
-_ECHO = 3.0
-#: Past this score a poor result may count more steeply, so that good results cannot wholly offset it.
-_POOR = 0.5
-#: Gives that excess about the spread of a score.
-_EXCESS_SCALE = 2.0
-_PARTS = {"factors_": FactorModel, "odds_": ProportionalOdds, "forest_": MonotoneForest}
+_BLEND_PRIOR_PRECISION = 20.0
 
 
 class DementiaRisk:
-    """Risks at rising `horizons`. One score serves them all, so risk never falls with time.
-
-    `changing` marks the measures whose mean and change count beside the latest value, `directed` those for
-    which a worse value cannot lower the risk, and `strong` those that may matter far more than one test.
-    """
+    """Risks at rising `horizons`. One score serves them all, so risk never falls with time."""
 
     factors_: FactorModel
     odds_: ProportionalOdds
     forest_: MonotoneForest
-    #: The weights of the smooth model and the forest, and the intercept for each horizon.
+    #: The calibration slopes of the smooth model and the forest.
     slopes_: np.ndarray
+    #: One for each horizon.
     intercepts_: np.ndarray
-    #: The variance from missing results at an average training visit, which the fit has already absorbed.
-    usual_variance_: float
+    #: The posterior variance at an average training visit, which the fit has already absorbed.
+    training_variance_: float
     #: At the longest horizon, on people held out within the fit. NaN in a stored version that lacks it.
-    auc_: float = np.nan
+    auc_: float
 
-    def __init__(
-        self,
-        horizons: list[int],
-        changing: np.ndarray,
-        directed: np.ndarray,
-        strong: np.ndarray | bool = False,
-        random_state: int = 0,
-    ) -> None:
+    def __init__(self, horizons: list[int], design: RiskDesign, random_state: int = 0) -> None:
         self.horizons = horizons
-        self.changing = changing
-        self.directed = directed
-        self.strong = strong
+        self.design = design
         self.random_state = random_state
 
-    def fit(self, X: ScoreHistory, y: Outcomes) -> Self:
-        """Fit to followed visits."""
+    def fit(self, history: ScoreHistory, outcomes: Outcomes) -> Self:
+        """Fit both halves, then calibrate their blend on held-out scores. Every visit must be followed."""
         longest = self.horizons[-1]
-        self.factors_ = FactorModel().fit(X)
-        design = np.concatenate([self._design(batch) for batch in _batches(X)])
-        directed = [self.directed, *[self.directed[self.changing]] * 2]
-        rising = np.concatenate([*directed, self.directed[self._bending]])
-        self.odds_ = ProportionalOdds(longest, self._penalties(), rising)
-        self.forest_ = MonotoneForest(rising=rising, random_state=self.random_state)
-        targets = [(y.label(horizon) == 1, censoring_weights(y, horizon)) for horizon in self.horizons]
-        held_out = np.column_stack(
-            [self.odds_.fit_held_out(design, y), self.forest_.fit_held_out(design, *targets[-1], y.person)]
-        )
-        self.slopes_ = fit_slopes(held_out, *targets[-1], prior=_EVEN_BLEND)
-        self.usual_variance_ = float(self._variance(X).mean())
+        events = {horizon: outcomes.label(horizon) == 1 for horizon in self.horizons}
+        weights = {horizon: censoring_weights(outcomes, horizon) for horizon in self.horizons}
+
+        self.factors_ = FactorModel().fit(history)
+        X = np.concatenate([self.design.matrix(batch, self.factors_) for batch in _batches(history)])
+        monotone = self.design.monotone_columns()
+        self.odds_ = ProportionalOdds(longest, self.design.penalties(), monotone)
+        self.forest_ = MonotoneForest(monotone=monotone, random_state=self.random_state)
+        by_odds = self.odds_.fit_held_out(X, outcomes)
+        by_forest = self.forest_.fit_held_out(X, events[longest], weights[longest], outcomes.person)
+        self.training_variance_ = float(self._posterior_variance(history).mean())
+
+        held_out = np.column_stack([by_odds, by_forest])
+        self.slopes_ = fit_slopes(held_out, events[longest], weights[longest], _BLEND_PRIOR_PRECISION)
         score = held_out @ self.slopes_
-        self.auc_ = weighted_auc(y.label(longest), score, targets[-1][1])
-        self.intercepts_ = np.maximum.accumulate([fit_intercept(score, *target) for target in targets])
+        intercepts = [fit_intercept(score, events[horizon], weights[horizon]) for horizon in self.horizons]
+        self.intercepts_ = np.maximum.accumulate(intercepts)
+        self.auc_ = weighted_auc(outcomes.label(longest), score, weights[longest])
         return self
 
-    def predict(self, X: ScoreHistory) -> np.ndarray:
-        """(visits, horizons)."""
-        return np.concatenate([expit(self._log_odds(batch, self._design(batch))) for batch in _batches(X)])
+    def predict(self, history: ScoreHistory) -> np.ndarray:
+        """Return the risks, (visits, horizons)."""
+        risks = []
+        for batch in _batches(history):
+            X = self.design.matrix(batch, self.factors_)
+            risks.append(expit(self._log_odds(batch, X)))
+        return np.concatenate(risks)
 
-    def predict_interval(self, X: ScoreHistory) -> np.ndarray:
-        """(3, visits, horizons): the risk and its 90% interval, from the smooth model's sampling error."""
-        design = self._design(X)
-        reach = _Z90 * self.odds_.standard_error(design)[:, None]
-        return expit(self._log_odds(X, design) + np.multiply.outer([0, -1, 1], reach))
+    def predict_interval(self, history: ScoreHistory) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the risks and the low and high ends of their 90% intervals, each (visits, horizons).
 
-    def unknown_share(self, X: ScoreHistory) -> np.ndarray:
-        """How much is left open, from 0 with every result to 1 with the `strong` measures alone.
-
-        Those earn no credit, or a large effect of age would hide that the tests say nothing.
+        The interval is from the smooth model's sampling error.
         """
-        untested = self._variance(ScoreHistory(X.scores, X.weight * self.strong))
-        return self._variance(X) / np.maximum(untested, 1e-9)
+        X = self.design.matrix(history, self.factors_)
+        log_odds = self._log_odds(history, X)
+        half_width = _Z90 * self.odds_.standard_error(X)[:, None]
+        return expit(log_odds), expit(log_odds - half_width), expit(log_odds + half_width)
 
-    @property
-    def _bending(self) -> np.ndarray:
-        return self.changing & self.directed
+    def missing_information(self, history: ScoreHistory) -> np.ndarray:
+        """Return each visit's posterior variance, as a fraction of what it would be without any test.
 
-    @property
-    def _widths(self) -> list[int]:
-        """The design's columns for latest scores, means, changes and excesses."""
-        return [len(self.changing), *[self.changing.sum()] * 2, self._bending.sum()]
+        It runs from 0 with every result to 1 with the lightly penalised measures alone. Those earn no credit,
+        or a large effect of age would hide that the tests say nothing.
+        """
+        untested = ScoreHistory(history.scores, np.where(self.design.lightly_penalised, history.weight, 0))
+        return self._posterior_variance(history) / np.maximum(self._posterior_variance(untested), 1e-9)
 
-    def _penalties(self) -> np.ndarray:
-        tightness = np.repeat([1, _ECHO, 1, _ECHO], self._widths)
-        tightness[np.flatnonzero(self.strong)] /= _STRONG
-        # More columns get a tighter prior, so that the spread of risk expected beforehand stays the same.
-        return (10 + len(tightness) / 2) * tightness
+    def _posterior_variance(self, history: ScoreHistory) -> np.ndarray:
+        """Return each visit's variance of the smooth model's log odds, from missing and old results."""
+        return self.factors_.posterior_variance(history, self.design.measure_coefficients(self.odds_.coef_))
 
-    def _design(self, history: ScoreHistory) -> np.ndarray:
-        scores = self.factors_.expect(history)
-        course = scores[:, :, self.changing]
-        spread = self.factors_.spread(history)[:, self._bending]
-        excess = _EXCESS_SCALE * _mean_above_zero(scores[LATEST][:, self._bending] - _POOR, spread)
-        return np.hstack([scores[LATEST], course[MEAN], course[LATEST] - course[FIRST], excess])
-
-    def _variance(self, history: ScoreHistory) -> np.ndarray:
-        level, mean, _, excess = np.split(self.odds_.coef_.copy(), np.cumsum(self._widths[:-1]))
-        level[self.changing] += mean
-        level[self._bending] += excess * _EXCESS_SCALE * ndtr(-_POOR)
-        return self.factors_.variance(history, level)
-
-    def _log_odds(self, history: ScoreHistory, design: np.ndarray) -> np.ndarray:
-        score = self.slopes_ @ [self.odds_.decision_function(design), self.forest_.decision_function(design)]
+    def _log_odds(self, history: ScoreHistory, X: np.ndarray) -> np.ndarray:
+        """Return the calibrated log odds, (visits, horizons). `X` is the design matrix of `history`."""
+        score = self.slopes_ @ [self.odds_.decision_function(X), self.forest_.decision_function(X)]
+        variance = self._posterior_variance(history)
         # For normal e of variance v, expit(s + e) averages about expit(s / sqrt(1 + πv/8)) (MacKay 1992).
-        flattening = np.sqrt((8 + np.pi * self._variance(history)) / (8 + np.pi * self.usual_variance_))
-        return (score[:, None] + self.intercepts_) / flattening[:, None]
+        attenuation = np.sqrt((8 + np.pi * variance) / (8 + np.pi * self.training_variance_))
+        return (score[:, None] + self.intercepts_) / attenuation[:, None]
 
     def to_state(self) -> State:
-        return vars(self) | {name: dict(vars(getattr(self, name))) for name in _PARTS}
+        return {
+            "horizons": self.horizons,
+            "changing": self.design.time_varying,
+            "directed": self.design.monotone,
+            "strong": self.design.lightly_penalised,
+            "random_state": self.random_state,
+            "factors_": self.factors_.to_state(),
+            "odds_": self.odds_.to_state(),
+            "forest_": self.forest_.to_state(),
+            "slopes_": self.slopes_,
+            "usual_variance_": self.training_variance_,
+            "auc_": self.auc_,
+            "intercepts_": self.intercepts_,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        risk = cls(state["horizons"], state["changing"], state["directed"])
-        vars(risk).update(state, **{name: part() for name, part in _PARTS.items()})
-        for name in _PARTS:
-            vars(getattr(risk, name)).update(state[name])
+        """Restore a fit. Release 0.1.0 penalised every measure alike, and stored no AUC."""
+        no_measure = np.zeros(len(state["changing"]), dtype=bool)
+        design = RiskDesign(
+            time_varying=state["changing"],
+            monotone=state["directed"],
+            lightly_penalised=state.get("strong", no_measure),
+        )
+        risk = cls(state["horizons"], design, state["random_state"])
+        risk.factors_ = FactorModel.from_state(state["factors_"])
+        risk.odds_ = ProportionalOdds.from_state(state["odds_"])
+        risk.forest_ = MonotoneForest.from_state(state["forest_"])
+        risk.slopes_ = state["slopes_"]
+        risk.intercepts_ = state["intercepts_"]
+        risk.training_variance_ = state["usual_variance_"]
+        risk.auc_ = state.get("auc_", np.nan)
         return risk
 
 
-def _mean_above_zero(mean: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """The mean of max(x, 0) for normal x. A missing result may be poor even where its mean is not."""
-    z = mean / np.maximum(spread, 1e-9)
-    return mean * ndtr(z) + spread * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-
-
 def _batches(history: ScoreHistory) -> list[ScoreHistory]:
-    return [history[start : start + _BATCH] for start in range(0, max(len(history.weight), 1), _BATCH)]
+    """Return the visits in runs of `_BATCH`. No visits make one empty batch, so that results keep a shape."""
+    starts = range(0, max(len(history.weight), 1), _BATCH)
+    return [history[start : start + _BATCH] for start in starts]

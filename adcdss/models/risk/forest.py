@@ -1,128 +1,210 @@
 """The other half of the risk: small randomised trees, for thresholds and interactions.
 
 The trees are extremely randomised (Geurts 2006) and all grow together, a level at a time. That takes a few
-array operations, and leaves plain arrays to store.
+array operations, and leaves plain arrays to store. A level numbers its nodes across all the trees: the roots
+are 0 to `trees` - 1, and node n has the children 2n and 2n + 1 in the next level.
 """
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import logit
 
+from adcdss.models.method import State
 from adcdss.models.risk.calibration import fit_slopes
 
 _DEPTH = 6
-#: The least weight in a leaf, where an average visit weighs about 1.
-_LEAF = 5
+#: An average visit weighs about 1.
+_LEAST_LEAF_WEIGHT = 5
 #: Each tree is grown on about this many visits at most.
-_GROWN = 1000
+_VISITS_PER_TREE = 1000
+#: Visits scored out of bag at once, which bounds the memory.
+_BATCH = 1000
 #: Keeps a unanimous vote's log odds finite.
-_MARGIN = 0.02
+_VOTE_SMOOTHING = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class _InBag:
+    """The visits that the trees grow on, with one entry for each visit in each tree."""
+
+    tree: np.ndarray
+    #: The visit's row of X.
+    row: np.ndarray
+    weight: np.ndarray
+    #: The weight where the visit had the event, and otherwise 0.
+    event_weight: np.ndarray
 
 
 class MonotoneForest:
-    """Trees on resamples of people, with their mean calibrated on the people that each did not see.
+    """Trees on Poisson bootstrap samples of people, with their mean vote calibrated out of bag.
 
-    Columns marked in `rising` cannot lower the result. That constraint flattens the votes, and the
-    calibration stretches them again by as much as the held-out people bear out.
+    A column marked in `monotone` cannot lower the result. That constraint flattens the votes, and the
+    calibration stretches them again by as much as the out-of-bag people bear out.
     """
 
-    #: For each level, the splits of every tree. Node n has the children 2n and 2n + 1 in the next level.
-    features_: list[np.ndarray]
+    #: For each level, the column of X and the threshold at which each node splits.
+    split_columns_: list[np.ndarray]
     thresholds_: list[np.ndarray]
+    #: Each leaf's vote: its rate of events, within what the constraints allow.
     leaves_: np.ndarray
-    #: On the log odds of the mean vote.
+    #: The calibration slope, on the log odds of the mean vote.
     slope_: float
 
-    def __init__(self, trees: int = 150, rising: np.ndarray | None = None, random_state: int = 0) -> None:
+    def __init__(self, trees: int = 150, monotone: np.ndarray | None = None, random_state: int = 0) -> None:
         self.trees = trees
-        self.rising = rising
+        self.monotone = monotone
         self.random_state = random_state
 
     def fit_held_out(
         self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, groups: np.ndarray
     ) -> np.ndarray:
-        """Fit to the rows that have weight, and score every row by the trees that did not see its person."""
-        rng, X = np.random.default_rng(self.random_state), X.astype(np.float32)
-        person, labelled = np.unique(groups, return_inverse=True)[1], np.flatnonzero(weight)
-        people = person.max() + 1
-        drawn = rng.poisson(min(1, _GROWN / len(labelled)), (people, self.trees)).astype(np.uint8)
-        tree, row = np.nonzero(drawn[person[labelled]].T)
-        row = labelled[row]
-        self._grow(X, y, tree, row, drawn[person[row], tree] * weight[row] / weight[labelled].mean(), rng)
-        votes = np.empty(len(X))
-        for start in range(0, len(X), _GROWN):
-            rows = slice(start, start + _GROWN)
-            unseen = drawn[person[rows]] == 0
-            votes[rows] = (self._votes(X[rows]) * unseen).sum(axis=1) / np.maximum(unseen.sum(axis=1), 1)
-        self.slope_ = float(fit_slopes(_log_odds(votes)[:, None], y, weight, prior=1)[0])
-        return self.slope_ * _log_odds(votes)
+        """Fit to the rows that have weight, and return every row's out-of-bag log odds.
+
+        Those come from the trees that did not see the row's person, whom `groups` names.
+        """
+        rng = np.random.default_rng(self.random_state)
+        X = X.astype(np.float32)
+        people, person = np.unique(groups, return_inverse=True)
+        draws_per_person = min(1, _VISITS_PER_TREE / np.count_nonzero(weight))
+        times_drawn = rng.poisson(draws_per_person, (len(people), self.trees)).astype(np.uint8)
+        self._grow(X, _in_bag(times_drawn, person, y, weight), rng)
+        log_odds = _log_odds(self._out_of_bag_votes(X, times_drawn, person))
+        self.slope_ = float(fit_slopes(log_odds[:, None], y, weight, prior_precision=1)[0])
+        return self.slope_ * log_odds
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
-        """Log odds, up to a constant."""
-        return self.slope_ * _log_odds(self._votes(X.astype(np.float32)).mean(axis=1))
+        """Return each row's log odds, up to a constant."""
+        mean_vote = self._votes(X.astype(np.float32)).mean(axis=1)
+        return self.slope_ * _log_odds(mean_vote)
 
-    def _grow(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        node: np.ndarray,
-        row: np.ndarray,
-        weight: np.ndarray,
-        rng: np.random.Generator,
-    ) -> None:
-        """`node`, `row` and `weight` have an entry for each visit in each tree."""
-        rising = np.zeros(X.shape[1], dtype=bool) if self.rising is None else self.rising
-        events = weight * y[row]
-        low, high = np.zeros(self.trees), np.ones(self.trees)
-        self.features_, self.thresholds_ = [], []
+    def _grow(self, X: np.ndarray, bag: _InBag, rng: np.random.Generator) -> None:
+        """Set the splits and the leaves of every tree."""
+        monotone = np.zeros(X.shape[1], dtype=bool) if self.monotone is None else self.monotone
+        self.split_columns_ = []
+        self.thresholds_ = []
+        node = bag.tree
+        # The bounds on each node's vote, which its descendants inherit.
+        lowest, highest = np.zeros(self.trees), np.ones(self.trees)
         for _ in range(_DEPTH):
-            feature, threshold = _splits(X, rising, node, row, weight, events, len(low), rng)
-            self.features_.append(feature)
+            nodes = len(lowest)
+            column, threshold = _best_splits(X, monotone, bag, node, nodes, rng)
+            self.split_columns_.append(column)
             self.thresholds_.append(threshold)
-            node = 2 * node + (X[row, feature[node]] > threshold[node])
-            rates = _rate(np.bincount(node, events, 2 * len(low)), np.bincount(node, weight, 2 * len(low)))
-            low, high = low.repeat(2), high.repeat(2)
-            self.leaves_ = rates.clip(low, high)
-            # All that grows on the left of a rising split stays below all that grows on its right.
-            left = 2 * np.flatnonzero(rising[feature] & np.isfinite(threshold))
-            high[left] = low[left + 1] = (self.leaves_[left] + self.leaves_[left + 1]) / 2
+
+            node = _child(node, goes_right=X[bag.row, column[node]] > threshold[node])
+            events = np.bincount(node, bag.event_weight, 2 * nodes)
+            weight = np.bincount(node, bag.weight, 2 * nodes)
+            lowest, highest = lowest.repeat(2), highest.repeat(2)
+            votes = _rate(events, weight).clip(lowest, highest)
+
+            # All that grows on the left of a monotone split stays below all that grows on its right.
+            left = 2 * np.flatnonzero(monotone[column] & np.isfinite(threshold))
+            right = left + 1
+            midpoint = (votes[left] + votes[right]) / 2
+            highest[left] = midpoint
+            lowest[right] = midpoint
+        self.leaves_ = votes
 
     def _votes(self, X: np.ndarray) -> np.ndarray:
-        """(rows, trees)."""
+        """Return each tree's vote on each row, (rows, trees)."""
         node = np.broadcast_to(np.arange(self.trees), (len(X), self.trees))
-        cells, starts = X.ravel(), np.arange(len(X))[:, None] * X.shape[1]
-        for feature, threshold in zip(self.features_, self.thresholds_, strict=True):
-            node = 2 * node + (cells[starts + feature[node]] > threshold[node])
+        # One flat index is quicker than a row and a column.
+        cells = X.ravel()
+        row_start = np.arange(len(X))[:, None] * X.shape[1]
+        for column, threshold in zip(self.split_columns_, self.thresholds_, strict=True):
+            node = _child(node, goes_right=cells[row_start + column[node]] > threshold[node])
         return self.leaves_[node]
 
+    def _out_of_bag_votes(self, X: np.ndarray, times_drawn: np.ndarray, person: np.ndarray) -> np.ndarray:
+        """Return each row's mean vote from the trees that never drew its person."""
+        mean_votes = np.empty(len(X))
+        for start in range(0, len(X), _BATCH):
+            rows = slice(start, start + _BATCH)
+            out_of_bag = times_drawn[person[rows]] == 0
+            total = (self._votes(X[rows]) * out_of_bag).sum(axis=1)
+            mean_votes[rows] = total / np.maximum(out_of_bag.sum(axis=1), 1)
+        return mean_votes
 
-def _splits(
-    X: np.ndarray,
-    rising: np.ndarray,
-    node: np.ndarray,
-    row: np.ndarray,
-    weight: np.ndarray,
-    events: np.ndarray,
-    nodes: int,
-    rng: np.random.Generator,
+    def to_state(self) -> State:
+        return {
+            "trees": self.trees,
+            "rising": self.monotone,
+            "random_state": self.random_state,
+            "features_": self.split_columns_,
+            "thresholds_": self.thresholds_,
+            "leaves_": self.leaves_,
+            "slope_": self.slope_,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        forest = cls(trees=state["trees"], monotone=state["rising"], random_state=state["random_state"])
+        forest.split_columns_ = state["features_"]
+        forest.thresholds_ = state["thresholds_"]
+        forest.leaves_ = state["leaves_"]
+        forest.slope_ = state["slope_"]
+        return forest
+
+
+def _in_bag(times_drawn: np.ndarray, person: np.ndarray, y: np.ndarray, weight: np.ndarray) -> _InBag:
+    """Return the drawn people's visits that have weight. `times_drawn` is (people, trees)."""
+    labelled = np.flatnonzero(weight)
+    tree, position = np.nonzero(times_drawn[person[labelled]].T)
+    row = labelled[position]
+    bag_weight = times_drawn[person[row], tree] * weight[row] / weight[labelled].mean()
+    return _InBag(tree, row, bag_weight, bag_weight * y[row])
+
+
+def _best_splits(
+    X: np.ndarray, monotone: np.ndarray, bag: _InBag, node: np.ndarray, nodes: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's best of a few random splits. Where none will do, an infinite threshold sends all left."""
+    """Return the column and threshold of the best of a few random splits, for each of a level's `nodes`.
+
+    `node` says where each entry of `bag` has got to. Where no split will do, an infinite threshold sends
+    everything left.
+    """
     sizes = np.bincount(node, minlength=nodes)
-    members, starts = row[np.argsort(node.astype(np.uint16), kind="stable")], np.cumsum(sizes) - sizes
-    total, total_events = np.bincount(node, weight, nodes), np.bincount(node, events, nodes)
-    cells, offsets = X.ravel(), row * X.shape[1]
-    feature, threshold, best = np.zeros(nodes, dtype=int), np.full(nodes, np.inf, np.float32), np.zeros(nodes)
-    for _ in range(int(np.sqrt(X.shape[1])) + 2):
+    node_start = np.cumsum(sizes) - sizes
+    rows_by_node = bag.row[np.argsort(node.astype(np.uint16), kind="stable")]  # 16 bits get a radix sort
+    node_weight = np.bincount(node, bag.weight, nodes)
+    node_events = np.bincount(node, bag.event_weight, nodes)
+    cells = X.ravel()
+    row_start = bag.row * X.shape[1]
+
+    best_column = np.zeros(nodes, dtype=int)
+    best_threshold = np.full(nodes, np.inf, np.float32)
+    best_gain = np.zeros(nodes)
+    candidates = int(np.sqrt(X.shape[1])) + 2
+    for _ in range(candidates):
+        # A candidate cuts a random column halfway between two random visits in the node.
         column = rng.integers(X.shape[1], size=nodes)
-        pair = members.take(starts + (rng.random((2, nodes)) * sizes).astype(int), mode="clip")
-        cut = X[pair, column].mean(axis=0)
-        side = 2 * node + (cells[offsets + column[node]] > cut[node])
-        right, right_events = (np.bincount(side, amount, 2 * nodes)[1::2] for amount in (weight, events))
-        left = total - right
-        rise = _rate(right_events, right) - _rate(total_events - right_events, left)
-        gain = rise**2 * left * right
-        better = (gain > best) & (np.minimum(left, right) >= _LEAF) & ((rise > 0) | ~rising[column])
-        feature[better], threshold[better], best[better] = column[better], cut[better], gain[better]
-    return feature, threshold
+        places_in_node = (rng.random((2, nodes)) * sizes).astype(int)
+        two_rows = rows_by_node.take(node_start + places_in_node, mode="clip")
+        threshold = X[two_rows, column].mean(axis=0)
+
+        child = _child(node, goes_right=cells[row_start + column[node]] > threshold[node])
+        right_weight = np.bincount(child, bag.weight, 2 * nodes)[1::2]
+        right_events = np.bincount(child, bag.event_weight, 2 * nodes)[1::2]
+        left_weight = node_weight - right_weight
+        rate_difference = _rate(right_events, right_weight) - _rate(node_events - right_events, left_weight)
+        gain = rate_difference**2 * left_weight * right_weight  # in proportion to the fall in Gini impurity
+
+        large_enough = np.minimum(left_weight, right_weight) >= _LEAST_LEAF_WEIGHT
+        keeps_direction = (rate_difference > 0) | ~monotone[column]
+        better = (gain > best_gain) & large_enough & keeps_direction
+        best_column[better] = column[better]
+        best_threshold[better] = threshold[better]
+        best_gain[better] = gain[better]
+    return best_column, best_threshold
+
+
+def _child(node: np.ndarray, goes_right: np.ndarray) -> np.ndarray:
+    """Return each node's left child, 2n, or its right child, 2n + 1."""
+    child = 2 * node
+    child += goes_right  # np.where would be several times slower, in the forest's innermost step
+    return child
 
 
 def _rate(events: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -130,4 +212,4 @@ def _rate(events: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 def _log_odds(votes: np.ndarray) -> np.ndarray:
-    return logit((votes + _MARGIN) / (1 + 2 * _MARGIN))
+    return logit((votes + _VOTE_SMOOTHING) / (1 + 2 * _VOTE_SMOOTHING))

@@ -8,18 +8,9 @@ import pandas as pd
 
 from adcdss.domain.modelling.card import Card
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.domain.plain import from_plain, to_plain
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.risk import ReferenceGroup, RiskResult, within
-from adcdss.models.method import (
-    RISK_COLUMNS,
-    CrossValidation,
-    Model,
-    Progress,
-    Recipe,
-    State,
-    silent,
-)
+from adcdss.models.method import RISK_COLUMNS, CrossValidation, Model, Progress, Recipe, State, silent
 from adcdss.models.outcomes import present_stage
 from adcdss.models.risk.explanation import explain
 from adcdss.models.risk.predictor import Predictor
@@ -57,18 +48,20 @@ class RiskModel(Model):
         return external_card(self.predictor, self.left_out, cohort)
 
     def score(self, visits: pd.DataFrame) -> pd.DataFrame:
-        diagnosed, tested = present_stage(visits) == "dementia", self.predictor.tested(visits)
+        diagnosed = present_stage(visits) == "dementia"
+        untested = ~self.predictor.tested(visits)
+        outside = self.predictor.features.outside(visits).any(axis=1)
         table = self.predictor.risks(visits).reindex(columns=HORIZONS).set_axis(self.columns, axis=1)
-        table.loc[diagnosed | ~tested] = np.nan
+        table.loc[diagnosed | untested] = np.nan
         gaps = [f"none {within(horizon)}, as {why}" for horizon, why in self.left_out.items()]
         table["note"] = np.select(
-            [diagnosed, ~tested, self.predictor.norms.features.outside(visits).any(axis=1)],
+            [diagnosed, untested, outside],
             [
                 "dementia is already diagnosed",
                 "no test that the model was trained on",
                 "; ".join(["outside the reference group", *gaps]),
             ],
-            "; ".join(gaps),
+            default="; ".join(gaps),
         )
         return table
 
@@ -76,17 +69,46 @@ class RiskModel(Model):
         if present_stage(history)[-1] == "dementia":
             return Withheld("Dementia has been diagnosed, so no risk of developing it is given.")
         if not self.predictor.tested(history)[-1]:
-            tests = [measure.label for measure in self.predictor.norms.features.measures if measure.is_test]
+            tests = [measure.label for measure in self.predictor.features.measures if measure.is_test]
             return Withheld(
                 f"Risk needs a test that the model was trained on, such as {', '.join(tests[:4])}."
             )
         return explain(self.predictor, self.group, self.left_out, history)
 
     def to_state(self) -> State:
-        left_out = list(self.left_out.items())
-        return {"predictor": self.predictor.to_state(), "group": to_plain(self.group), "left_out": left_out}
+        return {
+            "predictor": self.predictor.to_state(),
+            "group": _group_to_state(self.group),
+            "left_out": list(self.left_out.items()),
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        group = from_plain(ReferenceGroup, state["group"])
-        return cls(Predictor.from_state(state["predictor"]), group, dict(state["left_out"]))
+        return cls(
+            predictor=Predictor.from_state(state["predictor"]),
+            group=_group_from_state(state["group"]),
+            left_out=dict(state["left_out"]),
+        )
+
+
+def _group_to_state(group: ReferenceGroup) -> State:
+    """Return the group's stored fields. A horizon is written as text, as a key in JSON must be."""
+    return {
+        "name": group.name,
+        "people": group.people,
+        "visits": group.visits,
+        "ages": None if group.ages is None else list(group.ages),
+        "events": {str(horizon): people for horizon, people in group.events.items()},
+        "base_rates": {str(horizon): rate for horizon, rate in group.base_rates.items()},
+    }
+
+
+def _group_from_state(state: State) -> ReferenceGroup:
+    return ReferenceGroup(
+        name=state["name"],
+        people=state["people"],
+        visits=state["visits"],
+        ages=None if state["ages"] is None else tuple(state["ages"]),
+        events={int(horizon): people for horizon, people in state["events"].items()},
+        base_rates={int(horizon): rate for horizon, rate in state["base_rates"].items()},
+    )

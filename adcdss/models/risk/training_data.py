@@ -17,6 +17,8 @@ from adcdss.models.outcomes import MIN_EVENTS, dementia_outcomes
 HORIZONS = tuple(RISK_COLUMNS)
 #: A clinician's ratings up to a visit are fair inputs here, since the outcome lies after it.
 _RATINGS = ("diagnosis", "cdr_sb", "cdr_global")
+#: The strata of visits, which the folds share evenly.
+_UNUSABLE, _CENSORED, _EVENT = range(3)
 
 
 class AtRiskVisits:
@@ -24,15 +26,16 @@ class AtRiskVisits:
 
     def __init__(self, cohort: Cohort, recipe: Recipe) -> None:
         self.cohort = cohort
-        everyone = dementia_outcomes(cohort.visits)
-        followed = cohort.visits[everyone.followed]
+        all_outcomes = dementia_outcomes(cohort.visits)
+        followed = cohort.visits[all_outcomes.followed]
         keys = predictors(cohort.with_visits(followed), recipe.measures)
         self.tests = [cohort.catalogue[key] for key in keys if cohort.catalogue[key].is_test]
+        #: Every measure that the model learns from: the tests, background facts and ratings.
         self.keys = keys + _ratings(followed, recipe)
-        self.usable = everyone.followed & tested(cohort.visits, self.tests)
-        self.outcomes = everyone[self.usable]
-        #: For each visit of the cohort: 0 if it is not usable, 2 if dementia followed, and otherwise 1.
-        self._strata = np.select([~self.usable, everyone.event], [0, 2], 1)
+        #: A mask of the cohort's visits. `outcomes` holds those visits alone.
+        self.usable = all_outcomes.followed & tested(cohort.visits, self.tests)
+        self.outcomes = all_outcomes[self.usable]
+        self._strata = np.select([~self.usable, all_outcomes.event], [_UNUSABLE, _EVENT], default=_CENSORED)
         self.people = len(np.unique(self.outcomes.person))
         self._any_followed = not followed.empty
         shortfalls = {horizon: self._shortfall(horizon) for horizon in HORIZONS}
@@ -53,6 +56,7 @@ class AtRiskVisits:
         return fold_of(self.cohort.visits["person_id"], self._strata, seed=seed)
 
     def group(self) -> ReferenceGroup:
+        """Return the description of these people that goes with every risk."""
         outcomes = self.outcomes
         ages = self.cohort.visits.reindex(columns=["age"])["age"][self.usable].dropna()
         return ReferenceGroup(
@@ -61,10 +65,13 @@ class AtRiskVisits:
             visits=len(outcomes.time),
             ages=None if ages.empty else (float(ages.min()), float(ages.max())),
             events={horizon: outcomes.people_with(1, horizon) for horizon in self.horizons},
-            base_rates={h: observed_risk(outcomes.time, outcomes.event, h) for h in self.horizons},
+            base_rates={
+                horizon: observed_risk(outcomes.time, outcomes.event, horizon) for horizon in self.horizons
+            },
         )
 
     def _shortfall(self, horizon: int) -> str | None:
+        """Return why too few people support this horizon, or None if enough do."""
         if self.outcomes.people_with(1, horizon) < MIN_EVENTS:
             return f"fewer than {MIN_EVENTS} reference people developed dementia that soon"
         if self.outcomes.people_with(0, horizon) < MIN_EVENTS:
@@ -72,6 +79,7 @@ class AtRiskVisits:
         return None
 
     def lacks(self) -> str | None:
+        """Return a sentence on why the cohort cannot train the model, or None if it can."""
         if not self._any_followed:
             return "Risk needs follow-up: later diagnoses, or outcome_dementia with outcome_age and age."
         if not self.tests:
@@ -87,10 +95,12 @@ class AtRiskVisits:
 
 
 def _ratings(followed: pd.DataFrame, recipe: Recipe) -> list[str]:
-    allowed = [key for key in _RATINGS if key in followed and key in (recipe.measures or _RATINGS)]
-    return [
-        key
-        for key in allowed
-        if followed["person_id"][followed[key].notna()].nunique() >= MIN_MEASURED
-        and followed[key].nunique() > 1
-    ]
+    """Return the keys of the ratings that the recipe allows, that enough people have, and that vary."""
+    keys = []
+    for key in _RATINGS:
+        if key not in followed or (recipe.measures and key not in recipe.measures):
+            continue
+        rated_people = followed["person_id"][followed[key].notna()].nunique()
+        if rated_people >= MIN_MEASURED and followed[key].nunique() > 1:
+            keys.append(key)
+    return keys

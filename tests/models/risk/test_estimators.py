@@ -22,15 +22,15 @@ def test_proportional_odds_recovers_known_coefficients_under_censoring():
     outcomes = followed(np.minimum(onset, lost), onset <= lost)
     fitted = ProportionalOdds(penalty=1).fit(X, outcomes)
     assert_allclose(fitted.coef_, [1, -0.5, -0.5], atol=0.08)
-    assert fitted.odds_[-1] == pytest.approx(0.25, rel=0.1)
-    assert ProportionalOdds(rising=np.array([True, False, True])).fit(X, outcomes).coef_[2] == 0
+    assert fitted.baseline_odds_[-1] == pytest.approx(0.25, rel=0.1)
+    assert ProportionalOdds(monotone=np.array([True, False, True])).fit(X, outcomes).coef_[2] == 0
 
 
 def test_the_forest_finds_an_interaction_and_keeps_its_direction():
     rng = np.random.default_rng(0)
     X, unseen = rng.normal(size=(2, 1500, 4))
     y = rng.random(1500) < expit(5 * ((X[:, 0] > 0) & (X[:, 1] < 0)) - 3 - X[:, 2])
-    forest = MonotoneForest(rising=np.array([True, False, True, False]))
+    forest = MonotoneForest(monotone=np.array([True, False, True, False]))
     forest.fit_held_out(X, y, np.ones(1500), np.arange(1500))
     score = forest.decision_function(unseen)
     assert roc_auc_score((unseen[:, 0] > 0) & (unseen[:, 1] < 0), score) > 0.98
