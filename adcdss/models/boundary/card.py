@@ -52,7 +52,8 @@ def _answers(
     features: Features, region: HealthyRegion, baseline: Baseline, visits: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
     """Return our DtB, the paper's score and the baseline's for each visit. Each is positive outside."""
-    reference, (values, covariates) = region.reference, oriented(features, visits)
+    reference = region.reference
+    values, covariates = oriented(features, visits)
     training = _baseline_table(features, reference.values, reference.covariates)
     unseen = _baseline_table(features, values, covariates)
     answers = {
@@ -69,7 +70,7 @@ def _by_paper(reference: StagedVisits, values: np.ndarray, seed: int) -> np.ndar
         return np.full(len(values), np.nan)
     rows, columns = block
     fit = PaperFit.of("mog", reference.take(rows).on_tests(columns), seed, grid=_COMPONENTS)
-    return fit.beyond(values[:, columns])
+    return fit.novelty(values[:, columns])
 
 
 def _choose_baseline(features: Features, reference: StagedVisits) -> Baseline:
@@ -98,7 +99,7 @@ def _card(
     answers: pd.DataFrame,
     fold_numbers: np.ndarray | int,
 ) -> Card:
-    judged = {name: judged_visits(visits, beyond, fold_numbers) for name, beyond in answers.items()}
+    judged = {name: judged_visits(visits, novelty, fold_numbers) for name, novelty in answers.items()}
     ours = judged["dtb"]
     figures = measured_against("impairment", {"auc": auc_figure(ours), **rate_figures(ours)})
     rows = [["Ours, on whatever was recorded", len(ours), figures["auc"], *rates(ours)]]

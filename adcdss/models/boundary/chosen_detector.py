@@ -1,5 +1,6 @@
 """One visit by one of the paper's detectors, for a user who wants to compare them with the default."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -7,50 +8,63 @@ import pandas as pd
 
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.boundary import Accuracy, DetectorResult
-from adcdss.models.boundary.explanation import about_accuracy, accuracy_of
+from adcdss.models.boundary.accuracy import accuracy_and_cautions
+from adcdss.models.boundary.explanation import recorded_inputs
 from adcdss.models.boundary.plane import draw_plane
 from adcdss.models.boundary.study.paper import PaperFit, complete_block
 from adcdss.models.boundary.training_data import MIN_CONTROLS, StagedVisits, oriented
 from adcdss.models.evaluation.folds import Fold, fold_of, predict_held_out
 from adcdss.models.evaluation.metrics import auc_within_folds
-from adcdss.models.features import Features, as_numbers
+from adcdss.models.features import Features
 
 #: Nested cross-validation runs while the user waits.
 _VISITS = 600
 _BOTH_SIDES = "This boundary is closed and ignores age, so unusually good scores also fall outside it."
 
 
+@dataclass(frozen=True, eq=False)
+class _ChosenDetector:
+    #: The positions of the tests that enough reference visits have together.
+    columns: np.ndarray
+    fit: PaperFit
+    #: A fit on the leading two tests alone, for the plot. None with a single test.
+    pair_fit: PaperFit | None
+    #: From nested cross-validation.
+    accuracy: Accuracy
+    cautions: tuple[str, ...]
+
+
 def by_paper(
     features: Features, reference: StagedVisits, history: pd.DataFrame, detector: str
 ) -> DetectorResult | Withheld:
     """Return the last visit's result by one of the paper's detectors, fitted on that visit's tests."""
-    values = oriented(features, history)[0]
+    values, _ = oriented(features, history)
     tests = np.flatnonzero(~np.isnan(values[-1]))
-    fitted = _fitted(reference, detector, tuple(tests))
-    if fitted is None:
+    chosen = _fit_detector(reference, detector, tuple(tests))
+    if chosen is None:
         return Withheld(f"This detector needs {MIN_CONTROLS} controls who took these tests.")
-    columns, fit, flat, accuracy = fitted
-    dtb = float(fit.distance(values[-1:, columns])[0])
-    pair = columns[fit.columns[:2]]
-    used = [features.measures[test] for test in columns[fit.columns]]
-    cautions = [_BOTH_SIDES, *about_accuracy(accuracy)]
+    dtb = float(chosen.fit.distance(values[-1:, chosen.columns])[0])
+    best_first = chosen.columns[chosen.fit.columns]
+    used = [features.measures[test] for test in best_first]
+    cautions = [_BOTH_SIDES, *chosen.cautions]
     if len(used) < len(tests):
         cautions.append(f"It uses {len(used)} of the {len(tests)} tests: {', '.join(m.label for m in used)}.")
+    plane = None
+    if chosen.pair_fit:
+        plane = draw_plane(features, reference, best_first[:2], values, chosen.pair_fit.novelty)
     return DetectorResult(
         sentence=f"By this detector, the results are {'outside' if dtb > 0 else 'within'} the healthy range.",
-        inputs=dict(zip([m.key for m in used], as_numbers(history, used)[-1].tolist(), strict=True)),
+        inputs=recorded_inputs(history, used),
         cautions=tuple(cautions),
         dtb=dtb,
-        accuracy=accuracy,
-        plane=draw_plane(features, reference, pair, values, flat.beyond) if flat else None,
+        accuracy=chosen.accuracy,
+        plane=plane,
     )
 
 
 @lru_cache(maxsize=32)
-def _fitted(
-    reference: StagedVisits, detector: str, tests: tuple[int, ...]
-) -> tuple[np.ndarray, PaperFit, PaperFit | None, Accuracy] | None:
-    """Return the usable tests, the fit on them, a fit on its leading two, and the nested accuracy."""
+def _fit_detector(reference: StagedVisits, detector: str, tests: tuple[int, ...]) -> _ChosenDetector | None:
+    """Return the detector fitted on complete cases of these tests, or None if too few are controls."""
     block = complete_block(reference, [np.array(tests)], _VISITS)
     if block is None:
         return None
@@ -59,12 +73,13 @@ def _fitted(
     fold_numbers = fold_of(sample.person, sample.stage)
 
     def fit_predict(fold: Fold) -> np.ndarray:
-        return PaperFit.of(detector, sample.take(fold.train), 0).beyond(sample.values[fold.test])
+        return PaperFit.of(detector, sample.take(fold.train), seed=0).novelty(sample.values[fold.test])
 
-    beyond = predict_held_out(fold_numbers, fit_predict)
-    accuracy = accuracy_of(
-        sample.stage, beyond, True, auc_within_folds(~sample.healthy, beyond, fold_numbers)
-    )
-    fit = PaperFit.of(detector, sample, 0)
-    flat = PaperFit.of(detector, sample.on_tests(fit.columns[:2]), 0) if len(columns) > 1 else None
-    return columns, fit, flat, accuracy
+    novelty = predict_held_out(fold_numbers, fit_predict)
+    auc = auc_within_folds(~sample.healthy, novelty, fold_numbers)
+    accuracy, cautions = accuracy_and_cautions(sample.stage, novelty, auc, same_tests=True)
+    fit = PaperFit.of(detector, sample, seed=0)
+    pair_fit = None
+    if len(columns) > 1:
+        pair_fit = PaperFit.of(detector, sample.on_tests(fit.columns[:2]), seed=0)
+    return _ChosenDetector(columns, fit, pair_fit, accuracy, cautions)

@@ -29,37 +29,41 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _learn(self, X: np.ndarray) -> np.ndarray:
-        """Fit, and give the training controls' normality."""
+        """Fit, and return the training controls' normality."""
 
     @abstractmethod
-    def _normality(self, X: np.ndarray) -> np.ndarray: ...
+    def _normality(self, X: np.ndarray) -> np.ndarray:
+        """Return `score_samples` for rows that are already checked."""
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
+        """Learn the boundary from healthy controls. `y` is ignored."""
         if not 0 < self.reject < 1:
             raise ValueError(f"reject must lie between 0 and 1, not {self.reject}")
         self.controls_ = validate_data(self, X, dtype=float, ensure_min_samples=2, copy=True)
-        self.offset_ = np.quantile(self._learn(self.controls_), self.reject, method="lower") - _TIE
+        normality = self._learn(self.controls_)
+        self.offset_ = np.quantile(normality, self.reject, method="lower") - _TIE
         return self
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
-        """Higher is more like the controls."""
+        """Return each row's normality: higher is more like the controls."""
         return self._normality(self._checked(X))
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return each row's normality less the threshold, which is negative outside."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return np.where(self.decision_function(X) >= 0, 1, -1)
 
     def distance(self, X: ArrayLike) -> np.ndarray:
-        """DtB: each row's Euclidean distance to the nearest point of the boundary, positive outside."""
+        """Return DtB: each row's Euclidean distance to the boundary's nearest point, positive outside."""
         points = self._checked(X)
 
-        def level(points: np.ndarray) -> np.ndarray:
+        def decision(points: np.ndarray) -> np.ndarray:
             return self._normality(points) - self.offset_
 
-        anchors = self.controls_[level(self.controls_) >= 0]
-        return np.array([signed_distance(level, point, anchors) for point in points])
+        anchors = self.controls_[decision(self.controls_) >= 0]
+        return np.array([signed_distance(decision, point, anchors) for point in points])
 
     def _checked(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -73,10 +77,13 @@ class KnnDetector(Detector):
     """
 
     def __init__(self, k: int = 5, floor: float = 0.02, reject: float = REJECTED) -> None:
-        self.k, self.floor, self.reject = k, floor, reject
+        self.k = k
+        self.floor = floor
+        self.reject = reject
 
     def _learn(self, X: np.ndarray) -> np.ndarray:
-        self.tree_, self.k_ = KDTree(X), min(self.k, len(X) - 1)
+        self.tree_ = KDTree(X)
+        self.k_ = min(self.k, len(X) - 1)
         # A control is its own nearest neighbour, which does not count.
         distance, neighbour = self.tree_.query(X, [self.k_ + 1])
         self.divisors_ = np.maximum(distance, self.floor)[:, 0]
@@ -93,7 +100,10 @@ class MogDetector(Detector):
     def __init__(
         self, components: int = 1, ridge: float = 1e-3, reject: float = REJECTED, random_state: int = 0
     ) -> None:
-        self.components, self.ridge, self.reject, self.random_state = components, ridge, reject, random_state
+        self.components = components
+        self.ridge = ridge
+        self.reject = reject
+        self.random_state = random_state
 
     def _learn(self, X: np.ndarray) -> np.ndarray:
         self.mixture_ = GaussianMixture(
@@ -113,7 +123,9 @@ class KMeansDetector(Detector):
     """The distance to the nearest of k centres."""
 
     def __init__(self, k: int = 3, reject: float = REJECTED, random_state: int = 0) -> None:
-        self.k, self.reject, self.random_state = k, reject, random_state
+        self.k = k
+        self.reject = reject
+        self.random_state = random_state
 
     def _learn(self, X: np.ndarray) -> np.ndarray:
         clusters = KMeans(_at_most_distinct(self.k, X), random_state=self.random_state).fit(X)
@@ -121,14 +133,16 @@ class KMeansDetector(Detector):
         return self._normality(X)
 
     def _normality(self, X: np.ndarray) -> np.ndarray:
-        return -self.centres_.query(X)[0]
+        distance, _ = self.centres_.query(X)
+        return -distance
 
 
 class SvddDetector(Detector):
     """Support vector data description with the kernel exp(-d²/σ²), which equals a one-class SVM."""
 
     def __init__(self, sigma: float = 1.0, reject: float = REJECTED) -> None:
-        self.sigma, self.reject = sigma, reject
+        self.sigma = sigma
+        self.reject = reject
 
     def _learn(self, X: np.ndarray) -> np.ndarray:
         self.machine_ = OneClassSVM(nu=self.reject, gamma=self.sigma**-2).fit(X)
@@ -139,4 +153,7 @@ class SvddDetector(Detector):
 
 
 def _at_most_distinct(wanted: int, X: np.ndarray) -> int:
-    return min(wanted, len(np.unique(X.round(6), axis=0))) if wanted > 1 else wanted
+    """Return the number of clusters wanted, or the number of distinct rows if that is less."""
+    if wanted <= 1:
+        return wanted
+    return min(wanted, len(np.unique(X.round(6), axis=0)))

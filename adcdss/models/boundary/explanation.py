@@ -1,35 +1,25 @@
 """One patient's DtB with its bar, plot, local accuracy and cautions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from adcdss.domain.measures.stages import CLASSES
-from adcdss.domain.results.boundary import (
-    BAR_BANDS,
-    BAR_EDGES,
-    Accuracy,
-    BoundaryResult,
-    NormedScore,
-    Plane,
-    Spread,
-)
+from adcdss.domain.measures.measure import Measure
+from adcdss.domain.results.boundary import BAR_BANDS, BoundaryResult, NormedScore, Plane
+from adcdss.models.boundary.accuracy import accuracy_and_cautions, comparable_visits, spreads_of
+from adcdss.models.boundary.bar import INSIDE, place_on_bar
 from adcdss.models.boundary.plane import draw_plane
 from adcdss.models.boundary.region import HealthyRegion
-from adcdss.models.boundary.training_data import COVARIATES, MIN_CONTROLS, StagedVisits, oriented
+from adcdss.models.boundary.training_data import COVARIATES, HEALTHY, oriented
 from adcdss.models.evaluation.metrics import auc
 from adcdss.models.features import Features, as_numbers
 from adcdss.models.method import MIN_PEOPLE
 
-#: A class with fewer visits than this gets no figures.
-LEAST_GROUP = 10
-WEAK_AUC, MANY_FALSE_ALARMS = 0.7, 0.25
 #: A single test this many healthy SDs worse than expected is named, even inside the boundary.
 NOTABLE_SHORTFALL = 3.0
-#: Where "far outside" starts, in healthy SDs, at the least and without a group in the dementia range.
-LEAST_FAR, USUAL_FAR = 0.5, 2.0
-_IN_WORDS = ("healthy people", "those questionable or with MCI", "those in the dementia range")
+#: One for each of BAR_BANDS.
 _SENTENCES = (
     "The results are within the healthy range{peers}.",
     "The results are outside the healthy range{peers}; so are those of one healthy person in ten.",
@@ -38,142 +28,110 @@ _SENTENCES = (
 
 
 def explain(features: Features, region: HealthyRegion, history: pd.DataFrame) -> BoundaryResult:
-    """The last visit must have a test."""
-    values, covariates = oriented(features, history)
-    now, person = values[-1:], covariates[-1:]
-    tests, known = ~np.isnan(now[0]), ~np.isnan(person[0])
-    dtb = float(region.distance(now, person)[0])
-    rows, same_tests = comparable(region.reference, tests)
-    stage, held_out = region.reference.stage[rows], region.on_tests(tests).held_out_distance(known)[rows]
-    accuracy = accuracy_of(stage, held_out, same_tests, auc(stage > 0, held_out))
+    """Return the default detector's result for the last visit, which must have a test."""
+    all_values, all_covariates = oriented(features, history)
+    values, covariates = all_values[-1:], all_covariates[-1:]
+    taken, known = ~np.isnan(values[0]), ~np.isnan(covariates[0])
+    dtb = float(region.distance(values, covariates)[0])
+
+    rows, same_tests = comparable_visits(region.reference, taken)
+    stage = region.reference.stage[rows]
+    held_out = region.on_tests(taken).held_out_distance(known)[rows]
+    held_out_auc = auc(stage != HEALTHY, held_out)
+    accuracy, accuracy_cautions = accuracy_and_cautions(stage, held_out, held_out_auc, same_tests)
     spreads = spreads_of(stage, held_out)
     bar, band = place_on_bar(dtb, spreads)
-    contributions = _contributions(features, region, now, person)
-    adjusted = known & region.norms.slopes[:, tests].any(axis=1)
-    peers = " and ".join(m.label.lower() for m, used in zip(COVARIATES, adjusted, strict=True) if used)
-    used = [m for m, taken in zip(features.measures, tests, strict=True) if taken]
-    inputs = used + [m for m, taken in zip(COVARIATES, adjusted, strict=True) if taken]
+
+    tests = list(compress(features.measures, taken))
+    has_slope = np.count_nonzero(region.norms.slopes[:, taken], axis=1) > 0
+    adjusted_for = list(compress(COVARIATES, known & has_slope))
+    contributions = _contributions(features, region, values, covariates)
+    cautions = [*_reference_cautions(region, covariates[0], has_slope), *accuracy_cautions]
+    if band == INSIDE:
+        cautions += _hidden_shortfalls(contributions)
     return BoundaryResult(
-        sentence=_SENTENCES[band].format(peers=peers and f" for this {peers}"),
-        inputs=dict(zip([m.key for m in inputs], as_numbers(history, inputs)[-1].tolist(), strict=True)),
-        cautions=(
-            *_about_reference(region, person[0], tests),
-            *about_accuracy(accuracy),
-            *(_hidden_shortfalls(contributions) if band == 0 else ()),
-        ),
+        sentence=_sentence(band, adjusted_for),
+        inputs=recorded_inputs(history, tests + adjusted_for),
+        cautions=tuple(cautions),
         dtb=dtb,
         bar=bar,
         band=BAR_BANDS[band],
         accuracy=accuracy,
-        plane=_plane(features, region, values, person),
+        plane=_plane(features, region, all_values, covariates),
         spreads=tuple(spreads.values()),
         contributions=contributions,
-        modalities=tuple(dict.fromkeys(m.modality for m in used)),
+        modalities=tuple(dict.fromkeys(measure.modality for measure in tests)),
         reference=f"{region.reference.controls:,} healthy controls",
     )
 
 
-def comparable(reference: StagedVisits, tests: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The reference visits with all of these tests where there are enough, otherwise those with any."""
-    taken = ~np.isnan(reference.values[:, tests])
-    some, every = taken.any(axis=1), taken.all(axis=1)
-    counts = [np.bincount(reference.stage[rows], minlength=len(CLASSES)) for rows in (some, every)]
-    enough = bool((counts[1] >= np.where(counts[0] >= MIN_CONTROLS, MIN_CONTROLS, 0)).all())
-    return (every, True) if enough else (some, False)
+def recorded_inputs(history: pd.DataFrame, measures: Sequence[Measure]) -> dict[str, float]:
+    """Return the last visit's values of these measures as they were recorded, by key."""
+    values = as_numbers(history, measures)[-1].tolist()
+    return {measure.key: value for measure, value in zip(measures, values, strict=True)}
 
 
-def _groups(stage: np.ndarray, distances: np.ndarray) -> dict[int, np.ndarray]:
-    return {k: distances[stage == k] for k in range(len(CLASSES)) if (stage == k).sum() >= LEAST_GROUP}
-
-
-def accuracy_of(stage: np.ndarray, beyond: np.ndarray, same_tests: bool, ranking: float) -> Accuracy:
-    """`beyond` is held out and positive outside."""
-    outside = {_IN_WORDS[k]: float(np.mean(group > 0)) for k, group in _groups(stage, beyond).items()}
-    measured = np.count_nonzero(stage) >= LEAST_GROUP and np.isfinite(ranking)
-    return Accuracy(
-        auc=ranking if measured else None, outside=outside, visits=len(stage), same_tests=same_tests
-    )
-
-
-def spreads_of(stage: np.ndarray, distances: np.ndarray) -> dict[int, Spread]:
-    return {
-        k: Spread(
-            group=CLASSES[k],
-            visits=len(group),
-            centiles=tuple(np.percentile(group, [5, 25, 50, 75, 95]).round(3).tolist()),
-        )
-        for k, group in _groups(stage, distances).items()
-    }
-
-
-def place_on_bar(dtb: float, spreads: dict[int, Spread]) -> tuple[float, int]:
-    """The place on the 0-10 bar and its band. The cut-points are ordered whatever the groups look like.
-
-    "Far outside" starts midway between the middle group's upper quartile and the worst group's lower one.
-    """
-    far, top = USUAL_FAR, 2 * USUAL_FAR
-    if 2 in spreads:
-        lower, top = spreads[2].centiles[1], spreads[2].centiles[4]
-        far = max((lower + spreads[1].centiles[3]) / 2 if 1 in spreads else lower, LEAST_FAR)
-    bottom = min(spreads[0].centiles[0], -LEAST_FAR) - LEAST_FAR
-    place = np.interp(dtb, [bottom, 0, far, max(top, far + 1)], BAR_EDGES)
-    return float(place), (dtb > 0) + (dtb > far)
+def _sentence(band: int, adjusted_for: Sequence[Measure]) -> str:
+    peers = ""
+    if adjusted_for:
+        peers = " for this " + " and ".join(measure.label.lower() for measure in adjusted_for)
+    return _SENTENCES[band].format(peers=peers)
 
 
 def _contributions(
-    features: Features, region: HealthyRegion, now: np.ndarray, person: np.ndarray
+    features: Features, region: HealthyRegion, values: np.ndarray, covariates: np.ndarray
 ) -> tuple[NormedScore, ...]:
-    """Worst first."""
-    tests = np.flatnonzero(~np.isnan(now[0]))
-    shortfalls, expected = region.norms.shortfalls(now, person)[0], region.norms.expected(person)[0]
+    """Return each test of one visit beside its norm, worst first. Both arrays have one row."""
+    tests = np.flatnonzero(~np.isnan(values[0]))
+    shortfalls = region.norms.shortfalls(values, covariates)[0]
+    expected = region.norms.expected(covariates)[0]
+    worst_first = tests[np.argsort(-shortfalls[tests], kind="stable")]
+    total_weight = region.weights[tests].sum()
     return tuple(
         NormedScore(
             label=features.measures[test].label,
-            value=float(now[0, test] * features.signs[test]),
+            value=float(values[0, test] * features.signs[test]),
             expected=float(expected[test] * features.signs[test]),
             shortfall=float(shortfalls[test]),
-            weight=float(region.weights[test] / region.weights[tests].sum()),
+            weight=float(region.weights[test] / total_weight),
         )
-        for test in tests[np.argsort(-shortfalls[tests], kind="stable")]
+        for test in worst_first
     )
 
 
-def leading_pair(region: HealthyRegion, tests: np.ndarray) -> np.ndarray:
-    """The positions of the two tests that weigh most; fewer if there are not two."""
-    return tests[np.argsort(-region.weights[tests], kind="stable")[:2]]
-
-
-def _plane(features: Features, region: HealthyRegion, values: np.ndarray, person: np.ndarray) -> Plane | None:
-    pair = leading_pair(region, np.flatnonzero(~np.isnan(values[-1])))
-    if len(pair) < 2:
+def _plane(
+    features: Features, region: HealthyRegion, all_values: np.ndarray, covariates: np.ndarray
+) -> Plane | None:
+    """Return the boundary over the last visit's two weightiest tests, or None if it has only one."""
+    tests = np.flatnonzero(~np.isnan(all_values[-1]))
+    if len(tests) < 2:
         return None
+    weightiest_first = tests[np.argsort(-region.weights[tests], kind="stable")]
+    pair = weightiest_first[:2]
 
-    def beyond(points: np.ndarray) -> np.ndarray:
-        return region.on_tests(pair).distance(points, person.repeat(len(points), axis=0))
+    def distance(points: np.ndarray) -> np.ndarray:
+        return region.on_tests(pair).distance(points, covariates.repeat(len(points), axis=0))
 
-    return draw_plane(features, region.reference, pair, values, beyond)
+    return draw_plane(features, region.reference, pair, all_values, distance)
 
 
-def _about_reference(region: HealthyRegion, person: np.ndarray, tests: np.ndarray) -> Iterator[str]:
-    spans, matters = region.norms.covariate_span.T, np.count_nonzero(region.norms.slopes[:, tests], axis=1)
-    for measure, value, (low, _, high), adjusts in zip(COVARIATES, person, spans, matters, strict=True):
-        if np.isnan(value) and adjusts:
+def _reference_cautions(
+    region: HealthyRegion, covariates: np.ndarray, has_slope: np.ndarray
+) -> Iterator[str]:
+    """Yield a caution for each covariate that is missing or unlike the controls', and for few controls."""
+    for number, measure in enumerate(COVARIATES):
+        value = covariates[number]
+        low, _, high = region.norms.covariate_span[:, number]
+        known_in_controls = high > 0
+        if np.isnan(value) and has_slope[number]:
             yield f"{measure.label} is not recorded, so the healthy range does not allow for it."
-        elif high > 0 and (value < np.floor(low) or value > np.ceil(high)):
+        elif known_in_controls and (value < np.floor(low) or value > np.ceil(high)):
             yield f"{measure.label} is outside the healthy controls' range, {low:.0f} to {high:.0f} years."
     if region.reference.controls < MIN_PEOPLE:
         yield f"The boundary rests on only {region.reference.controls} healthy controls."
 
 
-def about_accuracy(accuracy: Accuracy) -> Iterator[str]:
-    if accuracy.auc is None:
-        yield "The reference group has too few impaired people to check how well these tests detect them."
-    elif accuracy.auc < WEAK_AUC:
-        yield "These tests tell healthy from impaired people poorly in the reference group."
-    if accuracy.outside.get(_IN_WORDS[0], 0) > MANY_FALSE_ALARMS:
-        yield "This boundary puts far more than one healthy person in ten outside, so do not rely on it."
-
-
 def _hidden_shortfalls(contributions: tuple[NormedScore, ...]) -> Iterator[str]:
+    """Yield the caution that names the notably poor tests, if there are any."""
     if poor := [test.label for test in contributions if test.shortfall >= NOTABLE_SHORTFALL]:
         yield f"Much worse than expected, although the results as a whole are not: {', '.join(poor)}."

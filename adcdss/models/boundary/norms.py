@@ -1,129 +1,132 @@
-"""The scaled space: what a healthy person of a given age and education scores, and what each test counts."""
+"""Regression norms: what a healthy person of a given age and education scores, and a shortfall from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.special import ndtri
 
 from adcdss.domain.measures.measure import Measure
 from adcdss.models.boundary.training_data import StagedVisits
-from adcdss.models.evaluation.metrics import auc
+from adcdss.models.method import State
 
 #: Shortfalls grow only logarithmically past this many SDs. Controls barely vary on a test such as the FAQ,
 #: which would otherwise drown all the others.
-KNEE = 3.0
+ASINH_SCALE = 3.0
 #: The ridge on the slopes, in people: a cohort of this size is adjusted by half of what it shows.
 SLOPE_PRIOR_PEOPLE = 20
-#: A test's separation (d′) before any case is seen, and how many cases that belief is worth.
-PRIOR_SEPARATION = {"cognitive": 1.0, "functional": 1.0}
-OTHER_SEPARATION, LEAST_SEPARATION, PRIOR_CASES = 0.5, 0.1, 10
 #: Age can only excuse a worse score, and education only demand a better one.
 _SLOPE_SIGNS = np.array([[1.0], [-1.0]])
 
 
-def softened(z: np.ndarray) -> np.ndarray:
-    return KNEE * np.arcsinh(z / KNEE)
-
-
-def correlations(x: np.ndarray) -> np.ndarray:
-    """Between centred columns, each pair over the rows that have both; 0 where there are none."""
-    filled = np.nan_to_num(x)
-    squares = (filled**2).T @ ~np.isnan(x)
-    found = filled.T @ filled / np.sqrt(squares * squares.T + 1e-12)
-    np.fill_diagonal(found, 1)
-    return found
-
-
-def root_of(related: np.ndarray) -> np.ndarray:
-    """R with R Rᵀ near to these correlations, which, taken pair by pair, need not fit together."""
-    sizes, axes = np.linalg.eigh(related)
-    root = axes * np.sqrt(np.maximum(sizes, 0.02))
-    return root / np.linalg.norm(root, axis=1, keepdims=True)
+def compress_tails(shortfalls: np.ndarray) -> np.ndarray:
+    """Return the inverse hyperbolic sine transform, which is near the identity within ASINH_SCALE."""
+    return ASINH_SCALE * np.arcsinh(shortfalls / ASINH_SCALE)
 
 
 @dataclass(frozen=True, eq=False)
 class HealthyNorms:
-    """Fitted on controls alone. Tests are turned so that higher is worse."""
+    """Each test's regression on age and education among controls. Higher is worse on every test."""
 
     #: The lowest, mean and highest age and education, (3, 2).
     covariate_span: np.ndarray
     #: Each test's change per year of age and of education, (2, tests).
     slopes: np.ndarray
+    #: Each test's mean at the mean age and education, its residual SD, and the best control's value.
     mean: np.ndarray
-    spread: np.ndarray
+    sd: np.ndarray
     best: np.ndarray
 
     @classmethod
     def fit(cls, controls: StagedVisits, measures: Sequence[Measure]) -> Self:
-        span = np.array([_span(column) for column in controls.covariates.T]).T
-        offsets = np.nan_to_num(controls.covariates - span[1])
-        ridge = SLOPE_PRIOR_PEOPLE * len(offsets) / controls.controls
-        slopes = _slopes(offsets, controls.values, ridge)
-        residuals = controls.values - offsets @ slopes
-        mean = np.nanmean(residuals, axis=0)
-        spread = np.nanstd(residuals, axis=0)
-        # Controls may all score 30; no spread is finer than half of the test's own step.
-        spread = np.maximum(np.where(spread > 1e-9, spread, 0.5), [(m.step or 0) / 2 for m in measures])
-        return cls(span, slopes, mean, spread, np.nanmin(controls.values, axis=0))
+        span = np.array([_min_mean_max(column) for column in controls.covariates.T]).T
+        centred = np.nan_to_num(controls.covariates - span[1])
+        penalty = SLOPE_PRIOR_PEOPLE * len(centred) / controls.controls
+        slopes = _ridge_slopes(centred, controls.values, penalty)
+        adjusted = controls.values - centred @ slopes
+        return cls(
+            covariate_span=span,
+            slopes=slopes,
+            mean=np.nanmean(adjusted, axis=0),
+            sd=_floored_sd(adjusted, measures),
+            best=np.nanmin(controls.values, axis=0),
+        )
 
-    def offsets(self, covariates: np.ndarray) -> np.ndarray:
-        """Years from the controls' mean, never beyond their range, and 0 where unknown."""
+    def centred(self, covariates: np.ndarray) -> np.ndarray:
+        """Return years from the controls' mean, never beyond their range, and 0 where unknown."""
         low, mean, high = self.covariate_span
         return np.nan_to_num(np.clip(covariates, low, high) - mean)
 
     def expected(self, covariates: np.ndarray) -> np.ndarray:
-        """Never better than the best control, so that a perfect score is never a shortfall."""
-        return np.maximum(self.mean + self.offsets(covariates) @ self.slopes, self.best)
+        """Return a healthy person's scores, (visits, tests).
+
+        None is better than the best control's, so that a perfect score is never a shortfall.
+        """
+        return np.maximum(self.mean + self.centred(covariates) @ self.slopes, self.best)
 
     def shortfalls(self, values: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-        """How many healthy SDs worse than expected each value is."""
-        return (values - self.expected(covariates)) / self.spread
+        """Return z-scores: how many healthy SDs worse than expected each value is."""
+        return (values - self.expected(covariates)) / self.sd
+
+    def on_tests(self, tests: np.ndarray) -> Self:
+        """Return the norms of these tests alone."""
+        return replace(
+            self,
+            slopes=self.slopes[:, tests],
+            mean=self.mean[tests],
+            sd=self.sd[tests],
+            best=self.best[tests],
+        )
+
+    def to_state(self) -> State:
+        return {
+            "covariate_span": self.covariate_span,
+            "slopes": self.slopes,
+            "mean": self.mean,
+            "spread": self.sd,
+            "best": self.best,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            covariate_span=state["covariate_span"],
+            slopes=state["slopes"],
+            mean=state["mean"],
+            sd=state["spread"],
+            best=state["best"],
+        )
 
 
-def weigh_tests(shortfalls: np.ndarray, healthy: np.ndarray, measures: Sequence[Measure]) -> np.ndarray:
-    """Positive weights that add up to 1, in place of the paper's top ten.
-
-    Half goes by the best joint use of the tests. That gives nothing to a test which others repeat, yet a
-    patient may lack those others; so half goes by each test's own separation, shared among its repeats.
-    """
-    separation = _separations(shortfalls, healthy, measures)
-    related = correlations(softened(shortfalls[healthy]))
-    own = separation**2 / (np.maximum(related, 0) ** 2).sum(axis=1)
-    joint = _discriminant(separation, related)
-    return (own / own.sum() + joint / joint.sum()) / 2
-
-
-def _discriminant(separation: np.ndarray, related: np.ndarray) -> np.ndarray:
-    """Fisher's weights, none of them negative, with the correlations shrunk by half."""
-    root = root_of((related + np.eye(len(related))) / 2)
-    return nnls(root.T, np.linalg.solve(root, separation))[0]
-
-
-def _separations(shortfalls: np.ndarray, healthy: np.ndarray, measures: Sequence[Measure]) -> np.ndarray:
-    """Each test's d′ between controls and the rest, drawn towards a prior where cases are few."""
-    separation = np.array([PRIOR_SEPARATION.get(m.modality, OTHER_SEPARATION) for m in measures])
-    for test, column in enumerate(shortfalls.T):
-        taken = ~np.isnan(column)
-        if cases := np.count_nonzero(taken & ~healthy):
-            seen = np.sqrt(2) * ndtri(np.clip(auc(~healthy[taken], column[taken]), 0.01, 0.99))
-            separation[test] += (seen - separation[test]) * cases / (cases + PRIOR_CASES)
-    return np.maximum(separation, LEAST_SEPARATION)
-
-
-def _span(column: np.ndarray) -> tuple[float, float, float]:
+def _min_mean_max(column: np.ndarray) -> tuple[float, float, float]:
+    """Return these three of the known values, or zeros if none is known."""
     known = column[~np.isnan(column)]
-    return (known.min(), known.mean(), known.max()) if len(known) else (0, 0, 0)
+    if not len(known):
+        return 0, 0, 0
+    return known.min(), known.mean(), known.max()
 
 
-def _slopes(offsets: np.ndarray, values: np.ndarray, ridge: float) -> np.ndarray:
-    """A ridge regression for every test at once, each on the visits that have it."""
-    scale = np.where(offsets.std(axis=0) > 1e-6, offsets.std(axis=0), np.inf)
-    design = np.column_stack([np.ones(len(offsets)), offsets / scale])
-    products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
-    gram = (~np.isnan(values).T @ products).reshape(-1, 3, 3) + np.diag([0, ridge, ridge])
+def _floored_sd(values: np.ndarray, measures: Sequence[Measure]) -> np.ndarray:
+    """Return each test's SD, which is never finer than half of its own step. Controls may all score 30."""
+    sd = np.nanstd(values, axis=0)
+    sd = np.where(sd > 1e-9, sd, 0.5)
+    half_steps = [(measure.step or 0) / 2 for measure in measures]
+    return np.maximum(sd, half_steps)
+
+
+def _ridge_slopes(centred: np.ndarray, values: np.ndarray, penalty: float) -> np.ndarray:
+    """Return the slopes of a ridge regression of each test, on the visits that have it: (2, tests).
+
+    The intercept is not penalised. A slope of the wrong sign, or on a constant covariate, is 0.
+    """
+    sd = centred.std(axis=0)
+    scale = np.where(sd > 1e-6, sd, np.inf)
+    design = np.column_stack([np.ones(len(centred)), centred / scale])
+    # Each test's normal equations sum the outer products of its own rows of the design.
+    outer_products = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
+    taken = ~np.isnan(values)
+    gram = (taken.T @ outer_products).reshape(-1, 3, 3) + np.diag([0, penalty, penalty])
     moments = np.nan_to_num(values - np.nanmean(values, axis=0)).T @ design
-    slopes = np.linalg.solve(gram, moments[:, :, None])[:, 1:, 0].T / scale[:, None]
+    coefficients = np.linalg.solve(gram, moments[:, :, None])[:, :, 0]
+    slopes = coefficients[:, 1:].T / scale[:, None]
     return np.maximum(slopes * _SLOPE_SIGNS, 0) * _SLOPE_SIGNS

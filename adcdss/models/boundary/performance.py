@@ -18,20 +18,20 @@ RATE_LABELS = [label for _, label, _ in CLASS_RATES]
 
 
 def judged_visits(
-    visits: pd.DataFrame, beyond: pd.Series, fold_numbers: np.ndarray | int = 0
+    visits: pd.DataFrame, novelty: pd.Series, fold_numbers: np.ndarray | int = 0
 ) -> pd.DataFrame:
     """Return the rated visits that got a result, as the functions below take them.
 
-    `beyond` is positive outside the boundary.
+    `novelty` is positive outside the boundary.
     """
     stage = classes(visits)
-    columns = {"person": visits["person_id"], "stage": stage, "beyond": beyond, "fold": fold_numbers}
-    return pd.DataFrame(columns | {"impaired": stage > 0, "outside": beyond > 0}).dropna()
+    columns = {"person": visits["person_id"], "stage": stage, "novelty": novelty, "fold": fold_numbers}
+    return pd.DataFrame(columns | {"impaired": stage > 0, "outside": novelty > 0}).dropna()
 
 
 def auc_figure(judged: pd.DataFrame) -> Figure:
     """Return the folds' mean AUC. Each fold's detector has its own scale, so their scores are not pooled."""
-    columns = judged["impaired"], judged["beyond"], judged["fold"]
+    columns = judged["impaired"], judged["novelty"], judged["fold"]
     return figure("AUC, impaired against healthy", auc_within_folds, judged["person"], *columns)
 
 

@@ -18,59 +18,78 @@ def draw_plane(
     reference: StagedVisits,
     pair: np.ndarray,
     history: np.ndarray,
-    beyond: Callable[[np.ndarray], np.ndarray],
+    novelty: Callable[[np.ndarray], np.ndarray],
 ) -> Plane:
-    """`beyond` is positive outside for rows of the two tests at `pair`, turned as `history` is."""
+    """Return the boundary, the reference groups and the patient's visits over the two tests at `pair`.
+
+    `history` is (visits, tests), where higher is worse. `novelty` takes rows of the two tests, turned
+    likewise, and is positive outside. The plane is in the tests' own units.
+    """
     signs = features.signs[pair]
-    visits = _complete(history[:, pair]) * signs
-    groups = {
-        label: _complete(reference.values[:, pair][reference.stage == stage])[:POINTS_PER_GROUP] * signs
-        for stage, label in enumerate(CLASSES)
-    }
+    visits = _complete_rows(history[:, pair]) * signs
+    on_pair = reference.values[:, pair]
+    groups = {}
+    for stage, label in enumerate(CLASSES):
+        points = _complete_rows(on_pair[reference.stage == stage])
+        if len(points):
+            groups[label] = points[:POINTS_PER_GROUP] * signs
     # Two tests may never have been taken together, so the window also holds each one's usual range.
-    usual = np.nanpercentile(reference.values[:, pair], [2, 98], axis=0) * signs
-    shown = np.vstack([visits, usual, *groups.values()])
-    margin = np.where(np.ptp(shown, axis=0) > 0, 0.05 * np.ptp(shown, axis=0), 1)
-    low, high = shown.min(axis=0) - margin, shown.max(axis=0) + margin
-    grid = np.stack(np.meshgrid(*np.linspace(low, high, GRID).T), axis=-1)
-    level = beyond(grid.reshape(-1, 2) * signs).reshape(GRID, GRID)
+    usual = np.nanpercentile(on_pair, [2, 98], axis=0) * signs
+    low, high = _window(np.vstack([visits, usual, *groups.values()]))
+    x, y = np.linspace(low, high, GRID).T
+    grid = np.stack(np.meshgrid(x, y), axis=-1)
+    heights = novelty(grid.reshape(-1, 2) * signs).reshape(GRID, GRID)
     digits = int(4 - np.log10((high - low).min()))
     first, second = (features.measures[test] for test in pair)
     return Plane(
         labels=(f"{first.label} {first.unit}".strip(), f"{second.label} {second.unit}".strip()),
-        window=_plain(np.r_[low, high][None], digits)[0],
-        outline=_plain(_outline(grid, level), digits),
-        inside=_plain(_strips(grid, level), digits),
-        groups={label: _plain(points, digits) for label, points in groups.items() if len(points)},
-        visits=_plain(visits, digits),
+        window=tuple(np.concatenate([low, high]).round(digits).tolist()),
+        outline=_rounded_rows(_zero_contour(grid, heights), digits),
+        inside=_rounded_rows(_inside_strips(grid, heights), digits),
+        groups={label: _rounded_rows(points, digits) for label, points in groups.items()},
+        visits=_rounded_rows(visits, digits),
     )
 
 
-def _complete(points: np.ndarray) -> np.ndarray:
+def _complete_rows(points: np.ndarray) -> np.ndarray:
     return points[~np.isnan(points).any(axis=1)]
 
 
-def _plain(rows: np.ndarray, digits: int) -> tuple:
+def _rounded_rows(rows: np.ndarray, digits: int) -> tuple:
     return tuple(map(tuple, rows.round(digits).tolist()))
 
 
-def _outline(grid: np.ndarray, level: np.ndarray) -> np.ndarray:
-    """Marching squares: a cell's sides are crossed an even number of times, and each pair is a line."""
-    field = np.dstack([grid, level])
-    start = np.stack([field[:-1, :-1], field[:-1, 1:], field[1:, 1:], field[1:, :-1]], axis=2).reshape(
-        -1, 4, 3
-    )
+def _window(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the lower left and upper right corners of a box around the points, with a margin."""
+    extent = np.ptp(points, axis=0)
+    margin = np.where(extent > 0, 0.05 * extent, 1)
+    return points.min(axis=0) - margin, points.max(axis=0) + margin
+
+
+def _zero_contour(grid: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Return the boundary as line segments, (segments, 4), by marching squares.
+
+    A cell's sides are crossed an even number of times, and each pair of crossings is a segment.
+    """
+    nodes = np.dstack([grid, heights])
+    corners = [nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]]
+    # Each side of each cell runs from one corner to the next. Both are (cells, 4, 3): x, y and the height.
+    start = np.stack(corners, axis=2).reshape(-1, 4, 3)
     end = np.roll(start, -1, axis=1)
     crossed = (start[..., 2] > 0) != (end[..., 2] > 0)
     start, end = start[crossed], end[crossed]
-    crossings = start + (end - start) * (start[:, 2:] / (start[:, 2:] - end[:, 2:]))
+    share_of_side = start[:, 2:] / (start[:, 2:] - end[:, 2:])
+    crossings = start + (end - start) * share_of_side
     return crossings[:, :2].reshape(-1, 4)
 
 
-def _strips(grid: np.ndarray, level: np.ndarray) -> np.ndarray:
-    """Each run of inside points along a row of the grid, as a rectangle."""
-    changes = np.diff(np.pad(level <= 0, ((0, 0), (1, 1))), axis=1)
-    row, column = np.nonzero(changes)
-    half = (grid[1, 1] - grid[0, 0]) / 2
-    corners = np.hstack([grid[row[::2], column[::2]] - half, grid[row[1::2], column[1::2] - 1] + half])
-    return corners.clip(np.tile(grid[0, 0], 2), np.tile(grid[-1, -1], 2))
+def _inside_strips(grid: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Return each run of inside points along a row of the grid as a rectangle, (rectangles, 4)."""
+    inside = np.pad(heights <= 0, ((0, 0), (1, 1)))
+    # The changes along a row alternate: a run's first point, then the point after its last.
+    row, column = np.nonzero(np.diff(inside, axis=1))
+    first = grid[row[::2], column[::2]]
+    last = grid[row[1::2], column[1::2] - 1]
+    half_cell = (grid[1, 1] - grid[0, 0]) / 2
+    rectangles = np.hstack([first - half_cell, last + half_cell])
+    return rectangles.clip(np.tile(grid[0, 0], 2), np.tile(grid[-1, -1], 2))

@@ -11,7 +11,10 @@ from adcdss.domain.measures.catalogue import CATALOGUE
 from adcdss.domain.measures.stages import CLASSES, classes
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors
+from adcdss.models.method import State
 
+#: Positions in CLASSES.
+HEALTHY, MCI, DEMENTIA = range(3)
 MIN_CONTROLS = 20
 #: What the norms are adjusted for.
 COVARIATES = (CATALOGUE["age"], CATALOGUE["education_years"])
@@ -24,10 +27,16 @@ KEPT_PER_TEST = 200
 def usable_tests(cohort: Cohort, only: Sequence[str] | None = None) -> list[str]:
     """Return the tests that enough controls took, and whose impaired side is declared or can be learnt."""
     stage = classes(cohort.visits)
-    keys = predictors(cohort.with_visits(cohort.visits[stage == 0]), only)
-    cases = cohort.visits[keys].notna()[stage > 0].sum()
-    measures = (cohort.catalogue[key] for key in keys)
-    return [m.key for m in measures if m.is_test and (m.worse != "unknown" or cases[m.key] >= MIN_MEASURED)]
+    controls = cohort.with_visits(cohort.visits[stage == HEALTHY])
+    keys = predictors(controls, only)
+    cases_measured = cohort.visits[keys].notna()[stage > HEALTHY].sum()
+    usable = []
+    for key in keys:
+        measure = cohort.catalogue[key]
+        has_direction = measure.worse != "unknown" or cases_measured[key] >= MIN_MEASURED
+        if measure.is_test and has_direction:
+            usable.append(key)
+    return usable
 
 
 def oriented(features: Features, visits: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -50,7 +59,8 @@ class StagedVisits:
     def of(cls, features: Features, visits: pd.DataFrame) -> Self:
         """Return every visit that has a class and a test."""
         values, covariates = oriented(features, visits)
-        stage, person = classes(visits).to_numpy(), pd.factorize(visits["person_id"])[0]
+        stage = classes(visits).to_numpy()
+        person, _ = pd.factorize(visits["person_id"])
         rows = ~np.isnan(stage) & ~np.isnan(values).all(axis=1)
         return cls(values[rows], covariates[rows], stage[rows].astype(int), person[rows])
 
@@ -63,19 +73,37 @@ class StagedVisits:
     def sample(self, seed: int) -> Self:
         """Return a bounded sample in random order, so that any first few visits are typical of a class."""
         order = np.random.default_rng(seed).permutation(len(self.stage))
-        taken, keep = ~np.isnan(self.values)[order], np.zeros(len(order), dtype=bool)
+        taken = ~np.isnan(self.values)[order]
+        keep = np.zeros(len(order), dtype=bool)
         for stage in range(len(CLASSES)):
             rows = np.flatnonzero(self.stage[order] == stage)
             keep[rows[:KEPT]] = True
-            for column in taken[rows].T:
-                keep[rows[column][:KEPT_PER_TEST]] = True
+            for took_test in taken[rows].T:
+                keep[rows[took_test][:KEPT_PER_TEST]] = True
         return self.take(order[keep])
 
     @property
     def healthy(self) -> np.ndarray:
-        return self.stage == 0
+        return self.stage == HEALTHY
 
     @property
     def controls(self) -> int:
         """How many people are healthy at some visit."""
         return len(np.unique(self.person[self.healthy]))
+
+    def to_state(self) -> State:
+        return {
+            "values": self.values,
+            "covariates": self.covariates,
+            "stage": self.stage,
+            "person": self.person,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            values=state["values"],
+            covariates=state["covariates"],
+            stage=state["stage"],
+            person=state["person"],
+        )

@@ -30,6 +30,7 @@ _COLOUR = alt.Color("colour:N", scale=None, legend=None)
 
 
 def boundary_bar(result: BoundaryResult, dark: bool) -> Chart:
+    """Return the bar's three bands, with a marker at the patient's place."""
     bands = []
     for name, (start, end), colour in zip(BAR_BANDS, pairwise(BAR_EDGES), BAND_COLOURS[::2], strict=True):
         bands.append(
@@ -64,25 +65,32 @@ def _bar_spec(dark: bool) -> Spec:
 
 
 def boundary_plane(plane: Plane, dark: bool) -> Chart:
-    """The healthy region shaded, the reference groups, and the patient's visits joined in order."""
+    """Return the healthy region shaded, the reference groups, and the patient's visits joined in order."""
     visits = [{"x": x, "y": y, "order": number} for number, (x, y) in enumerate(plane.visits)]
     left, bottom, right, top = plane.window
     x, y = plane.visits[-1]
-    label = {"y": y + (top - bottom) * (0.07 if y < (top + bottom) / 2 else -0.07)}
-    label["x"] = min(max(x, left + 0.07 * (right - left)), right - 0.07 * (right - left))
     data = {
         "inside": _spans(plane.inside),
         "outline": _spans(plane.outline),
         "rows": [{"x": x, "y": y, "group": name} for name, group in plane.groups.items() for x, y in group],
         "visits": visits,
         "patient": visits[-1:],
-        "label": [label],
+        "label": [_label_position(x, y, plane.window)],
     }
     # Titles and limits differ by patient, so they go onto the cached spec, in an encoding that layers share.
     x_title, y_title = plane.labels
     frame = {"x": _plane_axis("x", x_title, left, right), "y": _plane_axis("y", y_title, bottom, top)}
     words = f"The healthy boundary over {' and '.join(plane.labels)}. This visit is at {x:g} and {y:g}."
     return Chart(_plane_spec(dark) | {"encoding": frame}, data, words)
+
+
+def _label_position(x: float, y: float, window: Span) -> dict[str, float]:
+    """Return a place for a point's label: above or below it, towards the middle, and clear of the sides."""
+    left, bottom, right, top = window
+    margin = 0.07 * (right - left)
+    rise = 0.07 * (top - bottom)
+    in_lower_half = y < (top + bottom) / 2
+    return {"y": y + rise if in_lower_half else y - rise, "x": min(max(x, left + margin), right - margin)}
 
 
 def _plane_axis(field: str, title: str, low: float, high: float) -> Spec:
@@ -122,12 +130,14 @@ def _plane_spec(dark: bool) -> Spec:
 
 
 def group_spreads(result: BoundaryResult, dark: bool) -> Chart:
-    """A box for the middle half of each group and a line for nine in ten, with the patient across them."""
+    """Return a box for each group's middle half and a line for nine in ten, with the patient across them."""
     rows = []
     for spread in result.spreads:
         name = f"{spread.group} ({spread.visits:,})"
         centiles = dict(zip(("p5", "p25", "p50", "p75", "p95"), spread.centiles, strict=True))
-        rows.append({"name": name, "colour": CLASS_COLOURS[CLASSES.index(spread.group)], **centiles})
+        # A stored result names a class by its label alone, and may lack either impaired class.
+        colour = CLASS_COLOURS[CLASSES.index(spread.group)]
+        rows.append({"name": name, "colour": colour, **centiles})
     medians = "; ".join(f"{spread.group}, {spread.centiles[2]:.1f}" for spread in result.spreads)
     words = f"This visit is at {result.dtb:.1f}. The median of each group: {medians}."
     return Chart(_spreads_spec(dark), {"rows": rows, "patient": [{"at": result.dtb}]}, words)
@@ -153,7 +163,7 @@ def _spreads_spec(dark: bool) -> Spec:
 
 
 def shortfall_bars(result: BoundaryResult, dark: bool) -> Chart:
-    """The MOST_TESTS tests that fall furthest short of a healthy person's expected score."""
+    """Return bars for the MOST_TESTS tests that fall furthest short of a healthy person's expected score."""
     rows = [
         {
             "name": f"{test.label}: {_short(test.value)} (expected {_short(test.expected)})",

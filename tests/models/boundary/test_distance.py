@@ -4,7 +4,7 @@ from scipy.optimize import brentq
 
 from adcdss.models.boundary.detectors import KMeansDetector, KnnDetector, MogDetector, SvddDetector
 from adcdss.models.boundary.distance import signed_distance
-from adcdss.models.boundary.region import reach
+from adcdss.models.boundary.region import orthant_distance
 
 
 def to_ellipsoid(point, axes):
@@ -66,4 +66,4 @@ def test_the_default_closed_form_is_a_true_distance_too():
 
     points = np.array([[4.0, 3, -2], [1, 1, 1], [-1, -3, -2], [9, 0.5, 6]])
     searched = [signed_distance(level, point * np.sqrt(weights), np.zeros((1, 3))) for point in points]
-    assert reach(points, weights) - 2 == pytest.approx(searched, abs=1e-3)
+    assert orthant_distance(points, weights) - 2 == pytest.approx(searched, abs=1e-3)

@@ -128,6 +128,15 @@ def test_an_assessment_agrees_with_score_and_survives_storage():
         assert from_plain(BoundaryResult, to_plain(result)) == result
 
 
+def test_the_stored_names_are_those_of_format_1():
+    state = clinic()[1].to_state()
+    region = state["region"]
+    assert set(state) == {"features", "region"}
+    assert set(region) == {"reference", "norms", "weights", "held_out", "held_out_weights"}
+    assert set(region["reference"]) == {"values", "covariates", "stage", "person"}
+    assert set(region["norms"]) == {"covariate_span", "slopes", "mean", "spread", "best"}
+
+
 def test_the_plot_has_the_earlier_visits_and_the_boundary_of_its_two_tests():
     model = clinic()[1]
     plane = model.assess(table(moca=[29.0, np.nan, 22], adas13=[6.0, 9, 21], age=72.0)).plane

@@ -26,8 +26,8 @@ def ours_and_the_papers(training, visits):
         {
             "ours": model.score(visits)["dtb"],
             "ours, controls alone": healthy_only.score(visits)["dtb"],
-            "paper, one component": PaperFit.of("mog", filled, 0, grid=[1]).beyond(values),
-            "paper, tuned": PaperFit.of("mog", filled, 0).beyond(values),
+            "paper, one component": PaperFit.of("mog", filled, 0, grid=[1]).novelty(values),
+            "paper, tuned": PaperFit.of("mog", filled, 0).novelty(values),
         }
     )
 
@@ -38,9 +38,9 @@ def test_the_papers_mog_makes_half_as_many_ranking_errors_again():
     visits, stage, rows = cohort.visits, classes(cohort.visits), []
     for seed in range(10):
         fold = fold_of(visits["person_id"], stage, seed=seed)
-        for name, beyond in out_of_fold(cohort, fold, ours_and_the_papers).items():
-            case, score = stage.to_numpy() > 0, beyond.to_numpy()
-            by_class = rates(judged_visits(visits, beyond))
+        for name, novelty in out_of_fold(cohort, fold, ours_and_the_papers).items():
+            case, score = stage.to_numpy() > 0, novelty.to_numpy()
+            by_class = rates(judged_visits(visits, novelty))
             rows.append([name, auc_within_folds(case, score, fold), auc(case, score), *by_class])
     columns = ["model", "auc", "pooled", "specificity", "cdr 0.5", "cdr 1"]
     found = pd.DataFrame(rows, columns=columns).groupby("model").mean()

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import altair as alt
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from adcdss.models.boundary.model import BoundaryModel
 from adcdss.models.method import Recipe
 from adcdss.reporting.charts.boundary import boundary_bar, boundary_plane, group_spreads, shortfall_bars
+from adcdss.reporting.charts.chart import HEALTHY, IMPAIRED, MIDDLE
 from tests.models.severity.makes import decline
 
 
@@ -29,3 +31,13 @@ def test_the_patient_is_drawn_where_the_result_says(result):
     plane = boundary_plane(result.plane, False)
     assert [(visit["x"], visit["y"]) for visit in plane.data["visits"]] == list(result.plane.visits)
     assert plane.spec["encoding"]["x"]["title"] == result.plane.labels[0]
+
+
+@pytest.mark.parametrize(
+    ("stored", "colour"), [("Questionable or MCI", MIDDLE), ("Dementia range", IMPAIRED)]
+)
+def test_a_class_keeps_its_colour_under_the_label_that_releases_stored(result, stored, colour):
+    """Either impaired class may be absent, so only the label says which this is."""
+    spreads = tuple(replace(result.spreads[0], group=label) for label in ("Healthy", stored))
+    rows = group_spreads(replace(result, spreads=spreads), False).data["rows"]
+    assert [row["colour"] for row in rows] == [HEALTHY, colour]

@@ -51,9 +51,10 @@ class PaperFit:
         hyperparameter = _tuned(kind, grid or usual_grid, scaled, training, seed)
         return cls(columns, low, span, kind(hyperparameter).fit(scaled[training.healthy]), hyperparameter)
 
-    def beyond(self, values: np.ndarray) -> np.ndarray:
+    def novelty(self, values: np.ndarray) -> np.ndarray:
         """Return the score past the threshold, which has DtB's sign and costs far less. A gap gives NaN."""
-        scaled, found = self._scaled(values), np.full(len(values), np.nan)
+        scaled = self._scaled(values)
+        found = np.full(len(values), np.nan)
         complete = ~np.isnan(scaled).any(axis=1)
         if complete.any():
             found[complete] = -self.detector.decision_function(scaled[complete])
@@ -88,7 +89,8 @@ def complete_block(
     It starts from each group's most often taken measure, and adds the others while enough visits remain.
     """
     taken = ~np.isnan(reference.values)
-    coverage, wanted = taken.sum(axis=0), np.concatenate(groups)
+    coverage = taken.sum(axis=0)
+    wanted = np.concatenate(groups)
     columns = [group[coverage[group].argmax()] for group in groups]
     rows = taken[:, columns].all(axis=1)
 
@@ -109,7 +111,8 @@ def complete_block(
 
 def _spread_over_classes(reference: StagedVisits, rows: np.ndarray, most: int) -> np.ndarray:
     """Return at most `most` of these rows. A rare class keeps all of its own."""
-    rows, place = np.random.default_rng(0).permutation(rows), np.empty(len(rows))
+    rows = np.random.default_rng(0).permutation(rows)
+    place = np.empty(len(rows))
     for stage in np.unique(reference.stage):
         alike = reference.stage[rows] == stage
         place[alike] = np.arange(alike.sum())

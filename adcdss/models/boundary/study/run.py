@@ -36,7 +36,7 @@ _MEASURED = 12
 
 
 @dataclass(frozen=True, eq=False)
-class _Design:
+class _BlockDesign:
     """One block of rows in the table: complete visits, their measures, and how many of those are kept."""
 
     name: str
@@ -72,12 +72,13 @@ def run_study(cohort: Cohort, seed: int, progress: Progress = silent) -> list[Ta
     return [table, _rankings(widest), _distances(designs[0], seed)]
 
 
-def _designs(cohort: Cohort) -> Iterator[_Design]:
+def _designs(cohort: Cohort) -> Iterator[_BlockDesign]:
     """Yield a design for each group of modalities, for the first group with each other one, and for all."""
     visits = cohort.visits[classes(cohort.visits).notna()]
     features = Features.fit(cohort, predictors(cohort.with_visits(visits[classes(visits) == 0])))
     visits = visits[visits[features.keys].notna().any(axis=1)]
-    reference, modalities = StagedVisits.of(features, visits), [m.modality for m in features.measures]
+    reference = StagedVisits.of(features, visits)
+    modalities = [measure.modality for measure in features.measures]
     groups = {name: np.flatnonzero(np.isin(modalities, members)) for name, members in GROUPS.items()}
     names = [name for name, group in groups.items() if len(group)]
     combinations = {name: [name] for name in names}
@@ -87,7 +88,7 @@ def _designs(cohort: Cohort) -> Iterator[_Design]:
     for name, members in combinations.items():
         if block := complete_block(reference, [groups[member] for member in members], MOST_VISITS):
             keys = [features.keys[column] for column in block[1]]
-            design = partial(_Design, cohort=cohort.with_visits(visits.iloc[block[0]]), keys=keys)
+            design = partial(_BlockDesign, cohort=cohort.with_visits(visits.iloc[block[0]]), keys=keys)
             yield design(name, top=TOP)
             if members == names[:1] and len(keys) > 2:
                 yield design(f"{name}, leading two", top=2)
@@ -95,53 +96,57 @@ def _designs(cohort: Cohort) -> Iterator[_Design]:
                 yield design(f"{name}, without selection", top=len(keys))
 
 
-def _detectors(design: _Design) -> list[str]:
+def _detectors(design: _BlockDesign) -> list[str]:
     """Return the detectors to try. The default selects nothing and needs a test, so some blocks lack it."""
     if design.top == TOP and usable_tests(design.cohort, design.keys):
         return list(DETECTORS)
     return [detector for detector in DETECTORS if detector != DEFAULT_DETECTOR]
 
 
-def _row(design: _Design, detector: str, seed: int) -> list[object]:
-    ours, tests = detector == DEFAULT_DETECTOR, usable_tests(design.cohort, design.keys)
+def _row(design: _BlockDesign, detector: str, seed: int) -> list[object]:
+    ours = detector == DEFAULT_DETECTOR
+    tests = usable_tests(design.cohort, design.keys)
 
     def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
         if ours:
             features, region = fit_region(training, tests, seed)
-            beyond, hyperparameter = region.distance(*oriented(features, visits)), np.nan
+            novelty = region.distance(*oriented(features, visits))
+            hyperparameter = np.nan
         else:
             features, fit = _fit(design, training, detector, seed)
-            beyond, hyperparameter = fit.beyond(oriented(features, visits)[0]), fit.hyperparameter
-        return pd.DataFrame({"beyond": beyond, "hyperparameter": hyperparameter}, visits.index)
+            novelty = fit.novelty(oriented(features, visits)[0])
+            hyperparameter = fit.hyperparameter
+        return pd.DataFrame({"novelty": novelty, "hyperparameter": hyperparameter}, visits.index)
 
     fold_numbers = design.fold_numbers(seed)
     results = out_of_fold(design.cohort, fold_numbers, fit_predict)
-    judged = judged_visits(design.cohort.visits, results["beyond"], fold_numbers)
+    judged = judged_visits(design.cohort.visits, results["novelty"], fold_numbers)
     median_choice = np.median(results["hyperparameter"].groupby(fold_numbers).max())
     measures = len(tests) if ours else min(design.top, len(design.keys))
     described = [design.name, DETECTORS[detector], len(judged), measures, median_choice]
     return [*described, auc_figure(judged), *rates(judged)]
 
 
-def _fit(design: _Design, training: Cohort, detector: str, seed: int) -> tuple[Features, PaperFit]:
+def _fit(design: _BlockDesign, training: Cohort, detector: str, seed: int) -> tuple[Features, PaperFit]:
     features = Features.fit(training, design.keys)
     return features, PaperFit.of(detector, StagedVisits.of(features, training.visits), seed, design.top)
 
 
-def _rankings(design: _Design) -> Table:
+def _rankings(design: _BlockDesign) -> Table:
     features = Features.fit(design.cohort, design.keys)
     reference = StagedVisits.of(features, design.cohort.visits)
     scores = filter_scores(reference.values, reference.stage)
     rows = [[n, features.measures[c].label, *scores[:, c]] for n, c in enumerate(aggregate(scores), 1)]
     note = f"On all visits of the block “{design.name}”. Each fold of the other tables ranks for itself."
     if reference.healthy.all():
-        rows, note = [], "Everyone is healthy, so there is nothing to rank the measures against."
+        rows = []
+        note = "Everyone is healthy, so there is nothing to rank the measures against."
     return Table.of(
         "rankings", "Measures by rank", pd.DataFrame(rows, columns=["Rank", "Measure", *FILTERS]), note
     )
 
 
-def _distances(design: _Design, seed: int) -> Table:
+def _distances(design: _BlockDesign, seed: int) -> Table:
     def fit_predict(training: Cohort, visits: pd.DataFrame) -> pd.DataFrame:
         features, fit = _fit(design, training, "mog", seed)
         shuffled = visits.sample(frac=1, random_state=seed)
