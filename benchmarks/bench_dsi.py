@@ -26,7 +26,7 @@ def _timings(cohort: Cohort, size: str) -> Iterator[Timing]:
         return DsiModel.train(cohort, Recipe())
 
     model, visits = train(), cohort.visits
-    remark = f"{len(model.comparisons)} contrasts to the forest's one; peak {peak_megabytes(train):.0f} MB"
+    remark = f"{len(model.contrasts)} contrasts to the forest's one; peak {peak_megabytes(train):.0f} MB"
     yield Timing("Train", size, seconds(train, 3), forest_search.NAME, *_forest(cohort), remark)
     yield Timing("Model card", size, seconds(lambda: DsiModel.cross_validate(cohort, Recipe())))
     yield Timing("Score every visit", size, seconds(lambda: model.score(visits), 3))

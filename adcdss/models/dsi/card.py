@@ -11,10 +11,13 @@ from adcdss.domain.modelling.card import Card, Figure, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import BANDS
-from adcdss.models.dsi.contrasts import DIAGNOSIS, HORIZONS, POOLED, Groups, Labels, progression_contrast
+from adcdss.models.dsi.band_rates import band_rates
+from adcdss.models.dsi.contrasts import DIAGNOSIS, HORIZONS, POOLED, progression_contrast
+from adcdss.models.dsi.labels import CohortLabels, ContrastGroups
 from adcdss.models.dsi.performance import CUT_OFF, METRICS, judged, performance
-from adcdss.models.dsi.trained_contrast import TrainedContrast, band_rates
-from adcdss.models.dsi.training_data import ContrastCohort, Split
+from adcdss.models.dsi.split import Split
+from adcdss.models.dsi.trained_contrast import TrainedContrast
+from adcdss.models.dsi.training_data import ContrastCohort
 from adcdss.models.evaluation.baseline import Baseline
 from adcdss.models.evaluation.bootstrap import figure
 from adcdss.models.evaluation.metrics import auc
@@ -30,7 +33,7 @@ _FIGURE_KEYS = {
 }
 
 #: For each contrast, one model's index of every visit.
-Indices = dict[Groups, np.ndarray]
+Indices = dict[ContrastGroups, np.ndarray]
 
 
 def cross_validated_card(reference: ContrastCohort, seed: int, progress: Progress) -> CrossValidation:
@@ -46,10 +49,12 @@ def external_card(
     features: Features, contrasts: Sequence[TrainedContrast], cohort: Cohort
 ) -> Card | Withheld:
     """Return the figures of each trained contrast that this cohort has both sides of."""
-    labels = Labels(cohort.visits, tested(cohort.visits, features.measures))
-    values, ours = features.transform(cohort.visits), {}
+    labels = CohortLabels(cohort.visits, tested(cohort.visits, features.measures))
+    values = features.transform(cohort.visits)
+    ours = {}
     for trained in contrasts:
-        groups, indices = labels.groups(trained.about.contrast), trained.index.tree(values).total
+        groups = labels.groups(trained.contrast)
+        indices = trained.index.tree(values).total
         if min(groups.among(~np.isnan(indices)).sides):
             ours[groups] = indices
     if not ours:
@@ -57,13 +62,13 @@ def external_card(
     return _card(ours, [], features.keys, seed=0)
 
 
-def _baseline_indices(baseline: Baseline, split: Split, groups: Groups) -> np.ndarray:
+def _baseline_indices(baseline: Baseline, split: Split, groups: ContrastGroups) -> np.ndarray:
     """Return the baseline's chance for each held-out visit, had cases and controls been equally common.
 
     An index weighs the two sides equally, so this is what its cut-off of 0.5 can be compared with.
     """
     table = pd.DataFrame(split.values, columns=[measure.key for measure in split.measures])
-    taught = split.learnt_from(groups) & table[baseline.test.key].notna().to_numpy()
+    taught = split.training_rows(groups) & table[baseline.test.key].notna().to_numpy()
     label = groups.label[taught]
     chances = baseline.chances(table[taught], label, table[split.held_out(groups)])
     likelihoods = chances / np.bincount(label.astype(int), minlength=2).clip(min=1)
@@ -100,13 +105,14 @@ def _card(ours: Indices, rivals: list[tuple[str, Indices]], measures: list[str],
     )
 
 
-def _auc(groups: Groups, indices: np.ndarray, seed: int) -> Figure:
-    rows, label = judged(groups.label, indices), f"AUC: {groups.contrast.phrase}"
+def _auc(groups: ContrastGroups, indices: np.ndarray, seed: int) -> Figure:
+    rows = judged(groups.label, indices)
+    label = f"AUC: {groups.contrast.phrase}"
     found = figure(label, auc, groups.person[rows], groups.label[rows], indices[rows], seed=seed)
     return replace(found, target=groups.contrast.target)
 
 
-def _performance_table(contrasts: list[Groups], models: list[tuple[str, Indices]]) -> Table:
+def _performance_table(contrasts: list[ContrastGroups], models: list[tuple[str, Indices]]) -> Table:
     rows = []
     for groups in contrasts:
         for name, indices in models:
@@ -134,11 +140,12 @@ def _bands_table(ours: Indices) -> Table:
     )
 
 
-def _remarks(aucs: dict[Groups, Figure], people: int) -> list[str]:
+def _remarks(aucs: dict[ContrastGroups, Figure], people: int) -> list[str]:
     remarks = ["An index says how like the cases a person is. It is not a probability."]
     remarks += small_cohort_remarks(people)
     for groups, found in aucs.items():
-        contrast, (controls, cases) = groups.contrast, groups.sides
+        contrast = groups.contrast
+        controls, cases = groups.sides
         if min(controls, cases) < SMALL_COHORT / 3:
             remarks.append(f"{contrast.name}: the groups are small ({cases} cases, {controls} controls).")
         if found.low is not None and found.low <= 0.5:

@@ -33,7 +33,10 @@ class DiseaseStateIndex(ClassifierMixin, BaseEstimator):
         self.guarded = guarded
 
     def fit(self, X: ArrayLike, y: ArrayLike, people: ArrayLike | None = None) -> Self:
-        """The greater of y's two classes is the cases. `people` names each row's person."""
+        """Learn each measure's fitness and relevance.
+
+        The greater of y's two classes is the cases. `people` names each row's person.
+        """
         values, y = validate_data(self, X, y, dtype=float, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         self.classes_ = np.unique(y)
@@ -42,7 +45,10 @@ class DiseaseStateIndex(ClassifierMixin, BaseEstimator):
             raise ValueError(f"Only binary classification is supported. {found}")
         groups = ["all"] * self.n_features_in_ if self.groups is None else self.groups
         directions = [0] * self.n_features_in_ if self.directions is None else self.directions
-        person = np.arange(len(values)) if people is None else np.unique(people, return_inverse=True)[1]
+        if people is None:
+            person = np.arange(len(values))
+        else:
+            _, person = np.unique(people, return_inverse=True)
         check_consistent_length(values.T, groups, directions)
         check_consistent_length(values, person)
         design = Design(groups, directions, self.background, self.guarded)
@@ -51,19 +57,18 @@ class DiseaseStateIndex(ClassifierMixin, BaseEstimator):
         return self
 
     def tree(self, X: ArrayLike) -> Tree:
-        """Each row's fitness values, group indices and total."""
+        """Return each row's fitness values, group indices and total."""
         check_is_fitted(self)
-        return self.index_.tree(
-            validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
-        )
+        values = validate_data(self, X, reset=False, dtype=float, ensure_all_finite="allow-nan")
+        return self.index_.tree(values)
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """The index less 0.5, and 0 for a row without a test."""
+        """Return the index less 0.5, and 0 for a row without a test."""
         return np.nan_to_num(self.tree(X).total - 0.5)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         case = self.decision_function(X) > 0
-        return self.classes_[case.astype(int)]
+        return self.classes_[np.where(case, 1, 0)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

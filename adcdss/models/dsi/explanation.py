@@ -1,5 +1,6 @@
 """One person's latest visits as a fingerprint, with its sentences."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,9 +9,9 @@ import pandas as pd
 from adcdss.domain.measures.measure import MODALITIES, Measure
 from adcdss.domain.results.dsi import BANDS, Branch, ByVisit, Fingerprint, Leaf, band_of, shown
 from adcdss.domain.text import day
-from adcdss.models.dsi.contrasts import POOLED
+from adcdss.models.dsi.contrasts import POOLED, Contrast
 from adcdss.models.dsi.index import Tree
-from adcdss.models.dsi.trained_contrast import Description, TrainedContrast
+from adcdss.models.dsi.trained_contrast import TrainedContrast
 from adcdss.models.features import Features, as_numbers
 from adcdss.models.method import WEAK_AUC
 
@@ -30,63 +31,75 @@ class ShownVisits:
 
 
 def visit_names(history: pd.DataFrame) -> list[str]:
+    """Return each visit's date in words, or its number where it has none."""
     dates = history["visit_date"] if "visit_date" in history else pd.Series(pd.NaT, history.index)
     return [f"Visit {n}" if pd.isna(date) else day(date) for n, date in enumerate(dates, 1)]
 
 
-def fingerprint(comparison: TrainedContrast, visits: ShownVisits, tree: Tree, cohort: str) -> Fingerprint:
-    about, index = comparison.about, float(tree.total[-1])
-    controls, cases = about.contrast.side_names
-    relevance = comparison.index.relevance * visits.is_test
-    present = relevance[~np.isnan(tree.fitness[-1])].sum()
-    evidence = float(present and present / relevance.sum())
+def fingerprint(trained: TrainedContrast, visits: ShownVisits, tree: Tree, cohort: str) -> Fingerprint:
+    """Return one contrast's fingerprint from its tree over these visits. The last must have an index."""
+    index = float(tree.total[-1])
+    controls, cases = trained.contrast.side_names
+    evidence = _evidence(trained, visits, tree)
+    branches = sorted(_branches(trained, visits, tree), key=lambda branch: -branch.weights[-1])
     return Fingerprint(
-        title=about.contrast.name,
+        title=trained.contrast.name,
         controls=controls,
         cases=cases,
-        reference=_reference(about, cohort),
+        reference=_reference(trained, cohort),
         index=index,
-        sentence=_sentence(about, index),
-        observed=_observed(about, index, cohort),
-        rates=about.rates,
-        auc=about.auc,
+        sentence=_sentence(trained.contrast, index),
+        observed=_observed(trained, index, cohort),
+        rates=trained.rates,
+        auc=trained.auc,
         evidence=evidence,
-        cautions=tuple(_cautions(comparison, visits, tree, evidence)),
+        cautions=tuple(_cautions(trained, visits, tree, evidence)),
         indices=(*_by_visit(tree.total[:-1]), index),
-        branches=tuple(sorted(_branches(comparison, visits, tree), key=lambda branch: -branch.weights[-1])),
+        branches=tuple(branches),
     )
 
 
-def _cautions(comparison: TrainedContrast, visits: ShownVisits, tree: Tree, evidence: float) -> Iterator[str]:
-    name = "progression index" if comparison.about.contrast.horizon else "impairment index"
-    done = int((~np.isnan(tree.fitness[-1]) & visits.is_test).sum())
+def _evidence(trained: TrainedContrast, visits: ShownVisits, tree: Tree) -> float:
+    """Return the share of all the tests' relevance that the last visit's tests hold."""
+    relevance = np.where(visits.is_test, trained.index.relevance, 0)
+    present = relevance[~np.isnan(tree.fitness[-1])].sum()
+    if present == 0:
+        return 0.0
+    return float(present / relevance.sum())
+
+
+def _cautions(trained: TrainedContrast, visits: ShownVisits, tree: Tree, evidence: float) -> Iterator[str]:
+    name = "progression index" if trained.contrast.horizon else "impairment index"
+    tests_done = np.count_nonzero(~np.isnan(tree.fitness[-1]) & visits.is_test)
     if tree.firmness[-1] < 1:
         yield f"The tests done say little about the {name}, so it is drawn towards 0.5."
-    elif done == 1:
+    elif tests_done == 1:
         yield f"The {name} rests on one test, which can give an extreme value."
     elif evidence < THIN_EVIDENCE:
         yield f"The {name} rests on under a quarter of the evidence that the model can use."
-    if (comparison.about.auc or 0) < WEAK_AUC:
+    if trained.auc is None or trained.auc < WEAK_AUC:
         yield f"In the reference cohort, the {name} told the two groups apart poorly."
-    if beyond := list(_beyond(comparison, visits)):
-        yield f"For the {name}, the patient lies outside the reference group on: {', '.join(beyond)}."
-    if comparison.about.contrast.key == POOLED:
+    if labels := list(_out_of_range(trained, visits)):
+        yield f"For the {name}, the patient lies outside the reference group on: {', '.join(labels)}."
+    if trained.contrast.key == POOLED:
         yield f"The {name} is not matched to the patient's stage: it compares with all who had no dementia."
 
 
-def _beyond(comparison: TrainedContrast, visits: ShownVisits) -> Iterator[str]:
-    turned = comparison.index.signs * visits.values[-1]
-    for measure, value, curve in zip(visits.measures, turned, comparison.index.curves, strict=True):
+def _out_of_range(trained: TrainedContrast, visits: ShownVisits) -> Iterator[str]:
+    """Yield the label of each measure on which the last visit lies beyond both reference groups."""
+    oriented = trained.index.signs * visits.values[-1]
+    for measure, value, curve in zip(visits.measures, oriented, trained.index.curves, strict=True):
         if curve and (value < curve.knots[0] or value > curve.knots[-1]):
             yield measure.label
 
 
-def _branches(comparison: TrainedContrast, visits: ShownVisits, tree: Tree) -> Iterator[Branch]:
-    for number, modality in enumerate(comparison.index.design.group_names):
+def _branches(trained: TrainedContrast, visits: ShownVisits, tree: Tree) -> Iterator[Branch]:
+    """Yield a branch for each modality that has a measure which the contrast can use."""
+    for number, modality in enumerate(trained.index.design.group_names):
         leaves = [
-            _leaf(comparison, visits, tree, column)
+            _leaf(trained, visits, tree, column)
             for column, measure in enumerate(visits.measures)
-            if measure.modality == modality and comparison.index.curves[column]
+            if measure.modality == modality and trained.index.curves[column]
         ]
         if leaves:
             yield Branch(
@@ -97,27 +110,29 @@ def _branches(comparison: TrainedContrast, visits: ShownVisits, tree: Tree) -> I
             )
 
 
-def _leaf(comparison: TrainedContrast, visits: ShownVisits, tree: Tree, column: int) -> Leaf:
-    measure, values = visits.measures[column], visits.values[:, column]
+def _leaf(trained: TrainedContrast, visits: ShownVisits, tree: Tree, column: int) -> Leaf:
+    measure = visits.measures[column]
+    values = visits.values[:, column]
     return Leaf(
         key=measure.key,
         label=measure.label,
         unit=measure.unit,
-        relevance=round(float(comparison.index.relevance[column]), 3),
+        relevance=round(float(trained.index.relevance[column]), 3),
         indices=_by_visit(tree.fitness[:, column]),
         recorded=tuple(_in_words(measure, value) for value in visits.recorded[:, column].tolist()),
         values=_by_visit(values),
         adjusted=bool(visits.adjusted[column]),
-        distributions=None if np.isnan(values).all() else comparison.about.distributions[column],
+        distributions=None if np.isnan(values).all() else trained.distributions[column],
     )
 
 
 def _by_visit(values: np.ndarray) -> ByVisit:
-    return tuple(None if value != value else float(f"{value:.6g}") for value in values.tolist())
+    """Return the values to six significant figures, with None for NaN."""
+    return tuple(None if math.isnan(value) else float(f"{value:.6g}") for value in values.tolist())
 
 
 def _in_words(measure: Measure, value: float) -> str:
-    if value != value:
+    if math.isnan(value):
         return ""
     if measure.choices:
         return measure.choices[int(value)]
@@ -126,8 +141,8 @@ def _in_words(measure: Measure, value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def _sentence(about: Description, index: float) -> str:
-    contrast, band = about.contrast, int(band_of(index))
+def _sentence(contrast: Contrast, index: float) -> str:
+    band = int(band_of(index))
     if not contrast.horizon:
         likeness: Sequence[str] = (
             "look more like those of healthy people than of people with impairment",
@@ -143,18 +158,22 @@ def _sentence(about: Description, index: float) -> str:
     return f"The progression index is {BANDS[band]} ({shown(index)}): the results {likeness[band]}."
 
 
-def _observed(about: Description, index: float, cohort: str) -> str:
-    contrast, band = about.contrast, BANDS[band_of(index)]
-    rate = about.rates[band_of(index)]
+def _observed(trained: TrainedContrast, index: float, cohort: str) -> str:
+    """Return the sentence on what became of the reference people in this index's band."""
+    contrast = trained.contrast
+    band = int(band_of(index))
+    rate = trained.rates[band]
     if rate.cases is None:
-        return f"Too few {contrast.who} in {cohort} read {band} to say what that band means."
+        return f"Too few {contrast.who} in {cohort} read {BANDS[band]} to say what that band means."
     outcome = f"developed {contrast.event}" if contrast.horizon else "were impaired"
     count = f"about {rate.cases:,}" if rate.estimated else f"{rate.cases:,}"
-    return f"Of the {rate.people:,} {contrast.who} in {cohort} who read {band}, {count} {outcome}."
+    return f"Of the {rate.people:,} {contrast.who} in {cohort} who read {BANDS[band]}, {count} {outcome}."
 
 
-def _reference(about: Description, cohort: str) -> str:
-    contrast, (controls, cases) = about.contrast, about.sides
+def _reference(trained: TrainedContrast, cohort: str) -> str:
+    """Return the sentence on who the patient is compared with."""
+    contrast = trained.contrast
+    controls, cases = trained.sides
     if not contrast.horizon:
         return f"Compared with {controls:,} healthy and {cases:,} impaired people in {cohort}."
     return (

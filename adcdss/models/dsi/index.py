@@ -1,8 +1,8 @@
 """The index itself: measures, then their modalities, then the total. Nothing is imputed."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,7 +29,25 @@ class Design:
 
     @property
     def group_names(self) -> list[str]:
+        """The distinct groups, in order of first appearance."""
         return list(dict.fromkeys(self.groups))
+
+    def to_state(self) -> State:
+        return {
+            "groups": self.groups,
+            "directions": self.directions,
+            "background": self.background,
+            "guarded": self.guarded,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(
+            groups=state["groups"],
+            directions=state["directions"],
+            background=state["background"],
+            guarded=state["guarded"],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +59,9 @@ class Tree:
     #: Each group's index, and its weight in the total: both (rows, groups).
     groups: np.ndarray
     weights: np.ndarray
-    #: How far the total is let move from 0.5, from 0 to 1; and the total. Both (rows,).
+    #: The shrinkage factor on the total's distance from 0.5, from 0 to 1, where 1 is no shrinkage: (rows,).
     firmness: np.ndarray
+    #: (rows,)
     total: np.ndarray
 
 
@@ -59,55 +78,91 @@ class Index:
 
     @classmethod
     def fit(cls, design: Design, values: np.ndarray, case: np.ndarray, person: np.ndarray) -> Self:
-        """`values` is (rows, measures), NaN where missing. `person` numbers each row's person from 0."""
+        """Learn each measure's fitness and relevance, and then each group's relevance (section 2.7).
+
+        `values` is (rows, measures), NaN where missing. `person` numbers each row's person from 0.
+        """
         columns = np.ascontiguousarray(values.T)
-        fits = [_learn(x, d, case, person, design) for x, d in zip(columns, design.directions, strict=True)]
-        curves, (signs, relevance) = [fit[0] for fit in fits], np.array([fit[1:] for fit in fits]).T
-        groups = _group_indices(design, _fitness(curves, signs, columns), relevance)[0]
-        group_relevance = np.array([_learn(x, 1, case, person, design)[2] for x in groups])
-        return cls(design, curves, signs, relevance, group_relevance)
+        fits = [
+            _fit_measure(column, direction, case, person, design.guarded)
+            for column, direction in zip(columns, design.directions, strict=True)
+        ]
+        curves = [fit.curve for fit in fits]
+        signs = np.array([fit.sign for fit in fits], dtype=float)
+        relevance = np.array([fit.relevance for fit in fits])
+        group_indices, _ = _group_indices(design, _fitness(curves, signs, columns), relevance)
+        group_fits = [_fit_measure(indices, 1, case, person, design.guarded) for indices in group_indices]
+        return cls(design, curves, signs, relevance, np.array([fit.relevance for fit in group_fits]))
 
     def tree(self, values: np.ndarray) -> Tree:
+        """Return every level of the index for `values`, (rows, measures). Without a test the total is NaN."""
         fitness = _fitness(self.curves, self.signs, values.T)
-        groups, present = _group_indices(self.design, fitness, self.relevance)
+        groups, relevance_present = _group_indices(self.design, fitness, self.relevance)
         # One weak test must not borrow the weight that its modality earned with the others.
-        weights = np.minimum(self.group_relevance[:, None], present)
-        tests = ~np.isin(self.design.group_names, self.design.background)
-        total = _ratio(_sum(np.nan_to_num(groups) * weights), _sum(weights))
-        firmness = np.ones(len(total))
+        weights = np.minimum(self.group_relevance[:, None], relevance_present)
+        mean = _weighted_mean(_sum_in_order(np.nan_to_num(groups) * weights), _sum_in_order(weights))
+        test_groups = ~np.isin(self.design.group_names, self.design.background)
+        firmness = np.ones(len(mean))
         if self.design.guarded:
-            firmness = np.minimum(_sum(weights[tests]) / FIRM_RELEVANCE, 1)
-        total = np.where(np.isnan(groups[tests]).all(axis=0), np.nan, 0.5 + firmness * (total - 0.5))
+            firmness = np.minimum(_sum_in_order(weights[test_groups]) / FIRM_RELEVANCE, 1)
+        untested = np.isnan(groups[test_groups]).all(axis=0)
+        total = np.where(untested, np.nan, 0.5 + firmness * (mean - 0.5))
         return Tree(fitness.T, groups.T, weights.T, firmness, total.clip(0, 1))
 
     def to_state(self) -> State:
-        return asdict(self)
+        return {
+            "design": self.design.to_state(),
+            "curves": [curve.to_state() if curve else None for curve in self.curves],
+            "signs": self.signs,
+            "relevance": self.relevance,
+            "group_relevance": self.group_relevance,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        curves = [curve and Fitness(**curve) for curve in state["curves"]]
-        arrays = (state[name] for name in ("signs", "relevance", "group_relevance"))
-        return cls(Design(**state["design"]), curves, *arrays)
+        return cls(
+            design=Design.from_state(state["design"]),
+            curves=[Fitness.from_state(curve) if curve else None for curve in state["curves"]],
+            signs=state["signs"],
+            relevance=state["relevance"],
+            group_relevance=state["group_relevance"],
+        )
 
 
-def _learn(
-    values: np.ndarray, direction: float, case: np.ndarray, person: np.ndarray, design: Design
-) -> tuple[Fitness | None, float, float]:
-    """The curve, direction and relevance of a measure, or of a group's index taken as one."""
+class _MeasureFit(NamedTuple):
+    curve: Fitness | None
+    sign: float
+    relevance: float
+
+
+def _fit_measure(
+    values: np.ndarray, direction: float, case: np.ndarray, person: np.ndarray, guarded: bool
+) -> _MeasureFit:
+    """Return the curve, sign and relevance of a measure, or of a group's index taken as one.
+
+    A direction of 0 takes the sign with the greater relevance. A guarded relevance is corrected for chance.
+    """
     known = ~np.isnan(values)
-    sides = np.flatnonzero(known & ~case), np.flatnonzero(known & case)
-    controls, cases = (int(np.count_nonzero(np.bincount(person[side]))) for side in sides)
-    if min(controls, cases) < (MIN_EACH_SIDE if design.guarded else 1):
-        return None, 1, 0
+    control_rows, case_rows = np.flatnonzero(known & ~case), np.flatnonzero(known & case)
+    controls, cases = count_people(person[control_rows]), count_people(person[case_rows])
+    floor = MIN_EACH_SIDE if guarded else 1
+    if min(controls, cases) < floor:
+        return _MeasureFit(curve=None, sign=1, relevance=0)
     signs = [direction] if direction else [1, -1]
-    curves = {sign: Fitness.fit(*(sign * values[side] for side in sides)) for sign in signs}
+    curves = {sign: Fitness.fit(sign * values[control_rows], sign * values[case_rows]) for sign in signs}
     sign = max(curves, key=lambda sign: curves[sign].relevance)
-    chance = chance_relevance(controls, cases, directed=bool(direction)) if design.guarded else 0
-    return curves[sign], sign, max(curves[sign].relevance - chance, 0) / (1 - chance)
+    chance = chance_relevance(controls, cases, directed=bool(direction)) if guarded else 0
+    corrected = max(curves[sign].relevance - chance, 0) / (1 - chance)
+    return _MeasureFit(curves[sign], sign, corrected)
+
+
+def count_people(person: np.ndarray) -> int:
+    """Return how many distinct numbers these are. People are numbered from 0."""
+    return int(np.count_nonzero(np.bincount(person)))
 
 
 def _fitness(curves: Sequence[Fitness | None], signs: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """(measures, rows), as `columns` is."""
+    """Return the fitness of each value, or NaN without a value or a curve. Both are (measures, rows)."""
     fitness = np.full(columns.shape, np.nan)
     for number, curve in enumerate(curves):
         if curve:
@@ -116,23 +171,36 @@ def _fitness(curves: Sequence[Fitness | None], signs: np.ndarray, columns: np.nd
     return fitness
 
 
-def _group_indices(design: Design, fitness: np.ndarray, relevance: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Each group's index, and the summed relevance of its measures that are present: both (groups, rows)."""
-    position = {name: number for number, name in enumerate(design.group_names)}
-    weighted, present, measured = np.zeros((3, len(position), fitness.shape[1]))
+def _group_indices(
+    design: Design, fitness: np.ndarray, relevance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each group's index, and the summed relevance of its measures that are present.
+
+    Both are (groups, rows). The index is NaN where the group has no measure present.
+    """
+    positions = {name: number for number, name in enumerate(design.group_names)}
+    shape = (len(positions), fitness.shape[1])
+    weighted_sum = np.zeros(shape)
+    relevance_present = np.zeros(shape)
+    measured = np.zeros(shape, dtype=bool)
     for name, column, weight in zip(design.groups, fitness, relevance, strict=True):
+        group = positions[name]
         known = ~np.isnan(column)
-        weighted[position[name]] += weight * np.fmax(column, 0)
-        present[position[name]] += weight * known
-        measured[position[name]] += known
-    return np.where(measured > 0, _ratio(weighted, present), np.nan), present
+        weighted_sum[group] += weight * np.fmax(column, 0)  # fmax takes NaN as 0
+        relevance_present[group] += weight * known
+        measured[group] |= known
+    indices = np.where(measured, _weighted_mean(weighted_sum, relevance_present), np.nan)
+    return indices, relevance_present
 
 
-def _sum(terms: np.ndarray) -> np.ndarray:
-    """Term by term, so that a visit's sum does not depend on how many visits come with it."""
+def _sum_in_order(terms: np.ndarray) -> np.ndarray:
+    """Return the sum over the first axis, term by term.
+
+    A visit's rounding then does not depend on how many visits come with it.
+    """
     return sum(terms, np.zeros(terms.shape[1]))
 
 
-def _ratio(weighted: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """A weighted mean of indices, which is 0.5 where nothing has any weight."""
-    return np.divide(weighted, weight, out=np.full_like(weighted, 0.5), where=weight > 0)
+def _weighted_mean(weighted_sum: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Return a weighted mean of indices from its two sums. It is 0.5 where nothing has any weight."""
+    return np.divide(weighted_sum, weight, out=np.full_like(weighted_sum, 0.5), where=weight > 0)

@@ -12,8 +12,9 @@ from adcdss.domain.results.base import Withheld
 from adcdss.domain.results.dsi import DsiResult
 from adcdss.models.dsi.contrasts import DIAGNOSIS, progression_contrast
 from adcdss.models.dsi.explanation import ShownVisits, fingerprint, visit_names
+from adcdss.models.dsi.split import Split
 from adcdss.models.dsi.trained_contrast import TrainedContrast
-from adcdss.models.dsi.training_data import ContrastCohort, Split
+from adcdss.models.dsi.training_data import ContrastCohort
 from adcdss.models.features import Features
 from adcdss.models.method import CrossValidation, Model, Progress, Recipe, State, silent
 from adcdss.models.outcomes import STAGES, present_stage
@@ -21,28 +22,35 @@ from adcdss.models.outcomes import STAGES, present_stage
 #: A result holds this many of the latest visits, to be set side by side.
 VISITS_SHOWN = 6
 
-#: Why an index is missing: a phrase for `note`, and a sentence for a page.
-_REASONS = {
-    "no test": ("no test that the DSI can use", "This visit has no test that the index can use."),
-    "unrated": (
-        "no diagnostic DSI: the cohort lacks healthy and impaired groups",
-        "The reference cohort has too few people rated healthy or impaired.",
-    ),
-    "unfollowed": (
-        "no progression DSI: the cohort has too little follow-up at this stage",
-        "The reference cohort followed up too few people at this patient's stage.",
-    ),
-    "dementia": (
-        "no progression DSI once dementia is diagnosed",
-        "Progression is not assessed once dementia is diagnosed.",
-    ),
-}
+
+@dataclass(frozen=True)
+class _NoIndex:
+    """Why an index is missing: a phrase for the column `note`, and a sentence for a page."""
+
+    note: str
+    sentence: str
+
+
+_NO_TEST = _NoIndex("no test that the DSI can use", "This visit has no test that the index can use.")
+_TOO_FEW_RATED = _NoIndex(
+    "no diagnostic DSI: the cohort lacks healthy and impaired groups",
+    "The reference cohort has too few people rated healthy or impaired.",
+)
+_TOO_FEW_FOLLOWED = _NoIndex(
+    "no progression DSI: the cohort has too little follow-up at this stage",
+    "The reference cohort followed up too few people at this patient's stage.",
+)
+_HAS_DEMENTIA = _NoIndex(
+    "no progression DSI once dementia is diagnosed",
+    "Progression is not assessed once dementia is diagnosed.",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class DsiModel(Model):
     features: Features
-    comparisons: dict[str, TrainedContrast]
+    #: By `Contrast.key`.
+    contrasts: dict[str, TrainedContrast]
     cohort_name: str
 
     columns = ("dsi_diagnosis", "dsi_progression")
@@ -59,11 +67,11 @@ class DsiModel(Model):
         features = Features.fit(reference.cohort, reference.keys)
         everyone = np.ones(len(cohort.visits), dtype=bool)
         whole = Split(features.measures, features.transform(cohort.visits), everyone)
-        comparisons = {
+        contrasts = {
             groups.contrast.key: TrainedContrast.fit(whole, groups, reference.labels.stage, indices)
             for groups, indices in held_out.items()
         }
-        return cls(features, comparisons, cohort.name)
+        return cls(features, contrasts, cohort.name)
 
     @classmethod
     def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
@@ -74,42 +82,62 @@ class DsiModel(Model):
     def validate(self, cohort: Cohort) -> Card | Withheld:
         from adcdss.models.dsi.card import external_card
 
-        return external_card(self.features, list(self.comparisons.values()), cohort)
+        return external_card(self.features, list(self.contrasts.values()), cohort)
 
     def score(self, visits: pd.DataFrame) -> pd.DataFrame:
-        values, stages = self.features.transform(visits), present_stage(visits)
-        scores, notes = {}, []
-        for contrast in ("diagnosis", "progression"):
-            indices, note = np.full(len(visits), np.nan), np.full(len(visits), "", dtype=object)
-            for stage in STAGES:
-                rows, chosen = np.flatnonzero(stages == stage), self._choose(contrast, stage)
-                if isinstance(chosen, str):
-                    note[rows] = _REASONS[chosen][0]
-                elif len(rows):
-                    indices[rows] = chosen.index.tree(values[rows]).total
-                    note[rows[np.isnan(indices[rows])]] = _REASONS["no test"][0]
-            scores[f"dsi_{contrast}"] = indices
-            notes.append(note)
-        joined = ["; ".join(filter(None, dict.fromkeys(pair))) for pair in zip(*notes, strict=True)]
-        return pd.DataFrame({**scores, "note": pd.array(joined, dtype="str")}, index=visits.index)
+        values = self.features.transform(visits)
+        stages = present_stage(visits)
+        diagnosis, diagnosis_notes = self._indices_and_notes("diagnosis", values, stages)
+        progression, progression_notes = self._indices_and_notes("progression", values, stages)
+        notes = list(map(_join_notes, diagnosis_notes, progression_notes))
+        return pd.DataFrame(
+            {
+                "dsi_diagnosis": diagnosis,
+                "dsi_progression": progression,
+                "note": pd.array(notes, dtype="str"),
+            },
+            index=visits.index,
+        )
+
+    def _indices_and_notes(
+        self, question: str, values: np.ndarray, stages: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return each visit's index for this question, and a note that is empty unless the index is NaN."""
+        indices = np.full(len(values), np.nan)
+        notes = np.full(len(values), "", dtype=object)
+        for stage in STAGES:
+            rows = np.flatnonzero(stages == stage)
+            trained = self._contrast_for(question, stage)
+            if isinstance(trained, _NoIndex):
+                notes[rows] = trained.note
+            elif len(rows):
+                indices[rows] = trained.index.tree(values[rows]).total
+                untested = rows[np.isnan(indices[rows])]
+                notes[untested] = _NO_TEST.note
+        return indices, notes
 
     def assess(self, history: pd.DataFrame) -> DsiResult | Withheld:
-        visits, stage = ShownVisits(history.tail(VISITS_SHOWN), self.features), present_stage(history)[-1]
+        visits = ShownVisits(history.tail(VISITS_SHOWN), self.features)
+        stage = present_stage(history)[-1]
         fingerprints, withheld = {}, {}
         used = np.zeros(len(visits.measures), dtype=bool)
-        for contrast in ("progression", "diagnosis"):
-            chosen = self._choose(contrast, stage)
-            if isinstance(chosen, str):
-                withheld[contrast] = _REASONS[chosen][1]
-            elif np.isnan((tree := chosen.index.tree(visits.values)).total[-1]):
-                withheld[contrast] = _REASONS["no test"][1]
-            else:
-                fingerprints[contrast] = fingerprint(chosen, visits, tree, self.cohort_name)
-                used |= ~np.isnan(tree.fitness[-1])
+        for question in ("progression", "diagnosis"):
+            trained = self._contrast_for(question, stage)
+            if isinstance(trained, _NoIndex):
+                withheld[question] = trained.sentence
+                continue
+            tree = trained.index.tree(visits.values)
+            if np.isnan(tree.total[-1]):
+                withheld[question] = _NO_TEST.sentence
+                continue
+            fingerprints[question] = fingerprint(trained, visits, tree, self.cohort_name)
+            used |= ~np.isnan(tree.fitness[-1])
         if not fingerprints:
-            return Withheld(" ".join(dict.fromkeys(withheld.values())))
+            distinct_reasons = dict.fromkeys(withheld.values())
+            return Withheld(" ".join(distinct_reasons))
+        leading = next(iter(fingerprints.values()))
         return DsiResult(
-            sentence=next(iter(fingerprints.values())).sentence,
+            sentence=leading.sentence,
             inputs={visits.measures[c].key: float(visits.recorded[-1, c]) for c in np.flatnonzero(used)},
             cautions=tuple(caution for shown in fingerprints.values() for caution in shown.cautions),
             visits=tuple(visit_names(history)[-VISITS_SHOWN:]),
@@ -117,21 +145,36 @@ class DsiModel(Model):
             withheld=withheld,
         )
 
-    def _choose(self, contrast: str, stage: str) -> TrainedContrast | str:
-        """The comparison for a patient at this stage, or the key of the reason why there is none."""
-        if contrast == "diagnosis":
-            return self.comparisons.get(DIAGNOSIS, "unrated")
+    def _contrast_for(self, question: str, stage: str) -> TrainedContrast | _NoIndex:
+        """Return the contrast that answers "diagnosis" or "progression" at this stage, or why none does."""
+        if question == "diagnosis":
+            return self.contrasts.get(DIAGNOSIS, _TOO_FEW_RATED)
         if stage == "dementia":
-            return "dementia"
-        stages_seen = {key: trained.about.stages for key, trained in self.comparisons.items()}
+            return _HAS_DEMENTIA
+        stages_seen = {key: trained.stages for key, trained in self.contrasts.items()}
         key = progression_contrast(stage, stages_seen)
-        return self.comparisons[key] if key else "unfollowed"
+        return self.contrasts[key] if key else _TOO_FEW_FOLLOWED
 
     def to_state(self) -> State:
-        comparisons = {key: comparison.to_state() for key, comparison in self.comparisons.items()}
-        return {"features": self.features.to_state(), "comparisons": comparisons, "cohort": self.cohort_name}
+        return {
+            "features": self.features.to_state(),
+            "comparisons": {key: trained.to_state() for key, trained in self.contrasts.items()},
+            "cohort": self.cohort_name,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        comparisons = {key: TrainedContrast.from_state(part) for key, part in state["comparisons"].items()}
-        return cls(Features.from_state(state["features"]), comparisons, state["cohort"])
+        return cls(
+            features=Features.from_state(state["features"]),
+            contrasts={key: TrainedContrast.from_state(part) for key, part in state["comparisons"].items()},
+            cohort_name=state["cohort"],
+        )
+
+
+def _join_notes(first: str, second: str) -> str:
+    """Return the two notes as one, without an empty or a repeated part."""
+    if not second or second == first:
+        return first
+    if not first:
+        return second
+    return f"{first}; {second}"

@@ -1,62 +1,19 @@
-"""What a cohort can teach the index, and the one way in which an index is fitted to it."""
+"""What a cohort can teach the index, and its folds."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from adcdss.domain.errors import InvalidInput
-from adcdss.domain.measures.measure import BACKGROUND, Measure
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.models.dsi.contrasts import MIN_HEALTHY_AND_IMPAIRED, Groups, Labels
-from adcdss.models.dsi.index import MIN_EACH_SIDE, Design, Index
+from adcdss.models.dsi.index import MIN_EACH_SIDE
+from adcdss.models.dsi.labels import MIN_HEALTHY_AND_IMPAIRED, CohortLabels, ContrastGroups
+from adcdss.models.dsi.split import Split
 from adcdss.models.evaluation.folds import FOLDS, Fold, each_fold, fold_of, predict_held_out
 from adcdss.models.features import MIN_MEASURED, Features, as_numbers, predictors, tested
 from adcdss.models.method import MIN_PEOPLE, Progress, Recipe, silent
 from adcdss.models.outcomes import MIN_EVENTS
-
-_DIRECTIONS = {"higher": 1, "lower": -1, "unknown": 0}
-
-
-def design_of(measures: Sequence[Measure], paper: bool = False) -> Design:
-    """Return our tree over these measures, or the paper's flat and unguarded formula."""
-    directions = [_DIRECTIONS[measure.worse] for measure in measures]
-    if paper:
-        return Design(["all"] * len(measures), directions, guarded=False)
-    return Design([measure.modality for measure in measures], directions, sorted(BACKGROUND))
-
-
-@dataclass(frozen=True, eq=False)
-class Split:
-    """Every visit's values as the training visits define them, and which visits those are."""
-
-    measures: tuple[Measure, ...]
-    values: np.ndarray
-    training: np.ndarray
-
-    def only(self, columns: Sequence[int]) -> "Split":
-        return Split(tuple(self.measures[c] for c in columns), self.values[:, columns], self.training)
-
-    def fit(self, groups: Groups, paper: bool = False) -> Index:
-        rows = self.learnt_from(groups)
-        design = design_of(self.measures, paper)
-        return Index.fit(design, self.values[rows], groups.label[rows] == 1, groups.person[rows])
-
-    def learnt_from(self, groups: Groups) -> np.ndarray:
-        return self.training & groups.known
-
-    def held_out(self, groups: Groups) -> np.ndarray:
-        return ~self.training & groups.eligible
-
-    def indices(self, groups: Groups, paper: bool = False) -> np.ndarray:
-        """Return the index of each held-out visit that is eligible."""
-        rows = self.held_out(groups)
-        if not rows.any() or not self.teaches(groups):
-            return np.full(rows.sum(), np.nan)
-        return self.fit(groups, paper).tree(self.values[rows]).total
-
-    def teaches(self, groups: Groups) -> bool:
-        return all((groups.label[self.training] == side).any() for side in (0, 1))
 
 
 class ContrastCohort:
@@ -65,18 +22,23 @@ class ContrastCohort:
     def __init__(self, cohort: Cohort, recipe: Recipe) -> None:
         self.keys = predictors(cohort, recipe.measures)
         self.measures = [cohort.catalogue[key] for key in self.keys]
-        self.labels = Labels(cohort.visits, tested(cohort.visits, self.measures))
+        self.labels = CohortLabels(cohort.visits, tested(cohort.visits, self.measures))
         self.contrasts = [groups for groups in self.labels.supported() if self._informs(cohort, groups)]
         # Test items would be copied for nothing in every fold.
         needed = {"person_id", "icv", "sex", *self.keys}
         self.cohort = cohort.with_visits(cohort.visits[[key for key in cohort.visits if key in needed]])
 
-    def _informs(self, cohort: Cohort, groups: Groups) -> bool:
+    def _informs(self, cohort: Cohort, groups: ContrastGroups) -> bool:
         """Return whether any one test was done by enough people on both sides."""
-        done = (~np.isnan(as_numbers(cohort.visits, [m])[:, 0]) for m in self.measures if m.is_test)
-        return any(min(groups.among(rows).sides) >= MIN_EACH_SIDE for rows in done)
+        tests = [measure for measure in self.measures if measure.is_test]
+        for test in tests:
+            done = ~np.isnan(as_numbers(cohort.visits, [test])[:, 0])
+            if min(groups.among(done).sides) >= MIN_EACH_SIDE:
+                return True
+        return False
 
     def lacks(self) -> str | None:
+        """Return a sentence on why the cohort cannot train an index, or None if it can."""
         if not any(measure.is_test for measure in self.measures):
             return f"The index needs a test that at least {MIN_MEASURED} people have done."
         if not self.contrasts:
@@ -88,13 +50,15 @@ class ContrastCohort:
         return None
 
     @classmethod
-    def required(cls, cohort: Cohort, recipe: Recipe) -> "ContrastCohort":
+    def required(cls, cohort: Cohort, recipe: Recipe) -> Self:
+        """Return the cohort's contrasts, or refuse with the reason why it has none."""
         reference = cls(cohort, recipe)
         if reason := reference.lacks():
             raise InvalidInput(reason)
         return reference
 
     def split(self, training: np.ndarray) -> Split:
+        """Return every visit's values, with features fitted to the visits in the mask `training`."""
         features = Features.fit(self.cohort.with_visits(self.cohort.visits[training]), self.keys)
         return Split(features.measures, features.transform(self.cohort.visits), training)
 
@@ -105,8 +69,11 @@ class ContrastCohort:
                 yield self.split(fold.train)
 
     def held_out_indices(
-        self, models: Sequence[Callable[[Split, Groups], np.ndarray]], seed: int, progress: Progress = silent
-    ) -> list[dict[Groups, np.ndarray]]:
+        self,
+        models: Sequence[Callable[[Split, ContrastGroups], np.ndarray]],
+        seed: int,
+        progress: Progress = silent,
+    ) -> list[dict[ContrastGroups, np.ndarray]]:
         """Return, for each model and each contrast, every visit's held-out index. It is NaN if not eligible.
 
         A model answers as `Split.indices` does.
@@ -125,7 +92,9 @@ class ContrastCohort:
 
     def _fold_numbers(self, folds: int, seed: int) -> np.ndarray:
         """Return folds that all contrasts share, stratified by which contrasts a visit is a case in."""
+        # One binary digit for each contrast, the first the most significant.
         strata = np.zeros(len(self.cohort.visits))
         for groups in self.contrasts:
-            strata = 2 * strata + (groups.label == 1)
+            strata *= 2
+            strata[groups.label == 1] += 1
         return fold_of(self.contrasts[0].person, strata, folds, seed)

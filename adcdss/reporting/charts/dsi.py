@@ -2,30 +2,31 @@
 
 import json
 from functools import cache
-from itertools import pairwise
 
 import altair as alt
 
-from adcdss.domain.results.dsi import BANDS, HIGH, LOW, BandRate, Fingerprint, shown
+from adcdss.domain.results.dsi import BANDS, HIGH, LOW, BandRate, Fingerprint, band_of, shown
 from adcdss.reporting.charts.chart import HEALTHY, IMPAIRED, Chart, Rows, Spec, foreground, spec_of
 from adcdss.reporting.charts.dsi_canvas import WIDTH, Box, Canvas
 from adcdss.reporting.charts.dsi_words import value_of
 
 
 def band_scale(fingerprint: Fingerprint, dark: bool) -> Chart:
-    """The index from 0 to 1, and under each band what was observed in the people who read there."""
+    """Return the index from 0 to 1, and under each band what was observed in the people who read there."""
     canvas = Canvas(dark)
     edges = (0, LOW, HIGH, 1)
     canvas.ramp(Box(0, 26, WIDTH, 40))
-    for band, rate, (low, high) in zip(BANDS, fingerprint.rates, pairwise(edges), strict=False):
+    patients_band = band_of(fingerprint.index)
+    for band, rate in enumerate(fingerprint.rates):
+        low, high = edges[band], edges[band + 1]
         left_gap = 3 if low > 0 else 0
         right_gap = 3 if high < 1 else 0
         box = Box(low * WIDTH + left_gap, 46, high * WIDTH - right_gap, 108)
         x, _ = box.centre
-        is_patients = band == fingerprint.band
+        is_patients = band == patients_band
         ink = None if is_patients else canvas.muted
         canvas.area(box, opacity=0.24 if is_patients else 0.07)
-        canvas.text(x, 60, band.capitalize(), bold=True, colour=ink)
+        canvas.text(x, 60, BANDS[band].capitalize(), bold=True, colour=ink)
         first_line, second_line = _rate_in_words(rate, fingerprint.cases)
         canvas.text(x, 79, first_line, size=12, colour=ink)
         canvas.text(x, 94, second_line, size=12, colour=ink)
@@ -48,7 +49,10 @@ def _rate_in_words(rate: BandRate, cases: str) -> tuple[str, str]:
 
 
 def measure_distributions(fingerprint: Fingerprint, key: str, dark: bool) -> Chart:
-    """Cases above the axis and controls below, with the patient's value. The visit must have this measure."""
+    """Return histograms of the cases above the axis and the controls below, with the patient's value.
+
+    The last visit must have this measure.
+    """
     leaf = fingerprint.leaves[key]
     bins = leaf.distributions
     value = leaf.values[-1]
@@ -89,7 +93,7 @@ def measure_distributions(fingerprint: Fingerprint, key: str, dark: bool) -> Cha
 
 
 def _alignment(way: float) -> str:
-    """The alignment that keeps a text inside the chart, this fraction of the way across it."""
+    """Return the alignment that keeps a text inside the chart, this fraction of the way across it."""
     if way < 0.3:
         return "left"
     if way > 0.7:

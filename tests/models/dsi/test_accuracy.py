@@ -7,10 +7,11 @@ import pytest
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.models.dsi.contrasts import POOLED, Contrast, Labels
+from adcdss.models.dsi.band_rates import band_rates
+from adcdss.models.dsi.contrasts import POOLED, Contrast
+from adcdss.models.dsi.labels import CohortLabels
 from adcdss.models.dsi.model import DsiModel
 from adcdss.models.dsi.performance import performance
-from adcdss.models.dsi.trained_contrast import band_rates
 from adcdss.models.evaluation.folds import fold_of, out_of_fold
 from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
@@ -80,7 +81,7 @@ def test_those_lost_early_are_not_stable_and_the_band_rate_allows_for_them():
     time, event = np.repeat([[1, 2, 3, 4, 6], [0, 1, 0, 1, 0]], [20, 20, 40, 10, 10], axis=1)
     visits = pd.DataFrame({"person_id": np.arange(100).astype(str), "years": 0.0, "age": 70.0})
     visits = visits.assign(outcome_dementia=event, outcome_age=70 + time)
-    groups = Labels(visits, np.ones(100, dtype=bool)).groups(Contrast(POOLED, 5))
+    groups = CohortLabels(visits, np.ones(100, dtype=bool)).groups(Contrast(POOLED, 5))
     low, _, high = band_rates(groups, np.full(100, 0.9))
     assert groups.sides == (10, 30)
     assert high.share == pytest.approx(1 - 0.75 * 0.5, abs=0.006)

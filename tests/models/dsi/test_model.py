@@ -59,6 +59,20 @@ def test_an_assessment_equals_the_score_and_survives_storage(dsi, synthetic):
         assert adapter.validate_json(json.dumps(asdict(result), allow_nan=False)) == result
 
 
+def test_the_stored_names_are_those_of_format_1(dsi):
+    state = dsi.to_state()
+    assert set(state) == {"features", "comparisons", "cohort"}
+    assert set(state["comparisons"]) == {"mci", "unimpaired", "pooled", "diagnosis"}
+    index, about = state["comparisons"]["mci"]["index"], state["comparisons"]["mci"]["about"]
+    assert set(index) == {"design", "curves", "signs", "relevance", "group_relevance"}
+    assert set(index["design"]) == {"groups", "directions", "background", "guarded"}
+    assert set(index["curves"][0]) == {"knots", "steps", "relevance"}
+    assert set(about) == {"contrast", "sides", "stages", "rates", "auc", "distributions"}
+    assert about["contrast"] == {"key": "mci", "horizon": 5}
+    assert set(about["rates"][0]) == {"people", "cases", "estimated"}
+    assert set(about["distributions"][0]) == {"start", "width", "controls", "cases", "choices"}
+
+
 def test_the_same_seed_gives_the_same_model(dsi, synthetic):
     history = people(synthetic, 1)
     assert DsiModel.train(synthetic, Recipe()).assess(history) == dsi.assess(history)

@@ -6,16 +6,17 @@ from scipy import stats
 
 from adcdss.domain.measures.measure import Measure
 from adcdss.domain.modelling.card import Table
-from adcdss.models.dsi.contrasts import Groups
+from adcdss.models.dsi.labels import ContrastGroups
 from adcdss.models.dsi.training_data import ContrastCohort
 from adcdss.models.features import as_numbers
 
 
-def characteristics(reference: ContrastCohort, groups: Groups) -> Table:
+def characteristics(reference: ContrastCohort, groups: ContrastGroups) -> Table:
     """Return the table from one visit a person, so that its tests of difference are on independent rows."""
     known = np.flatnonzero(groups.known)
     first = known[np.unique(groups.person[known], return_index=True)[1]]
-    values, label = as_numbers(reference.cohort.visits.iloc[first], reference.measures), groups.label[first]
+    values = as_numbers(reference.cohort.visits.iloc[first], reference.measures)
+    label = groups.label[first]
     rows = []
     for measure, column in zip(reference.measures, values.T, strict=True):
         sides = [column[(label == side) & ~np.isnan(column)] for side in (0, 1)]

@@ -15,11 +15,12 @@ from adcdss.domain.measures.measure import MODALITIES
 from adcdss.domain.modelling.card import Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.dsi import HIGH, LOW
-from adcdss.models.dsi.contrasts import Groups
 from adcdss.models.dsi.index import MIN_EACH_SIDE
+from adcdss.models.dsi.labels import ContrastGroups
 from adcdss.models.dsi.performance import CUT_OFF, METRICS, judged, performance
+from adcdss.models.dsi.split import Split
 from adcdss.models.dsi.study.characteristics import characteristics
-from adcdss.models.dsi.training_data import ContrastCohort, Split
+from adcdss.models.dsi.training_data import ContrastCohort
 from adcdss.models.method import Progress, Recipe, silent
 
 REPEATS, PAPER_FOLDS = 10, 3
@@ -36,7 +37,7 @@ Line = tuple[str, list[float]]
 def run_study(cohort: Cohort, seed: int, progress: Progress = silent, repeats: int = REPEATS) -> list[Table]:
     """Return, for each contrast, the paper's Tables 1 and 2, and its Table 3 where sites allow."""
     reference = ContrastCohort.required(cohort, Recipe(seed))
-    lines: dict[Groups, list[Line]] = defaultdict(list)
+    lines: dict[ContrastGroups, list[Line]] = defaultdict(list)
     for number, split in enumerate(reference.splits(PAPER_FOLDS, seed, repeats)):
         progress(number / (PAPER_FOLDS * repeats), f"Fold {number + 1} of {PAPER_FOLDS * repeats}")
         for groups in reference.contrasts:
@@ -54,10 +55,10 @@ def run_study(cohort: Cohort, seed: int, progress: Progress = silent, repeats: i
     return tables
 
 
-def _lines(split: Split, groups: Groups, seed: int) -> Iterator[Line]:
+def _lines(split: Split, groups: ContrastGroups, seed: int) -> Iterator[Line]:
     """Yield one split's line for each modality alone, for all together, and for each rival."""
     label = groups.label[split.held_out(groups)]
-    if not split.teaches(groups) or np.isnan(label).all():
+    if not split.has_both_sides(groups) or np.isnan(label).all():
         return
     for modality, name in MODALITIES.items():
         if columns := [c for c, measure in enumerate(split.measures) if measure.modality == modality]:
@@ -71,12 +72,12 @@ def _lines(split: Split, groups: Groups, seed: int) -> Iterator[Line]:
         yield name, _figures(label, answers)
 
 
-def _rivals(split: Split, groups: Groups, seed: int) -> Iterator[tuple[str, np.ndarray]]:
+def _rivals(split: Split, groups: ContrastGroups, seed: int) -> Iterator[tuple[str, np.ndarray]]:
     """Yield the names and held-out chances of naive Bayes and a random forest (section 2.7.3).
 
     Like the index, both weigh the two sides equally. Unlike it, they need imputation.
     """
-    rows = split.learnt_from(groups)
+    rows = split.training_rows(groups)
     forest = RandomForestClassifier(
         _TREES,
         min_samples_leaf=5,
@@ -98,7 +99,9 @@ def _figures(label: np.ndarray, indices: np.ndarray) -> list[float]:
     return [*counts, *performance(label, indices)]
 
 
-def _between_sites(cohort: Cohort, reference: ContrastCohort, groups: Groups, seed: int) -> Iterator[Table]:
+def _between_sites(
+    cohort: Cohort, reference: ContrastCohort, groups: ContrastGroups, seed: int
+) -> Iterator[Table]:
     """Yield tables for the largest site against the others pooled, both ways (section 2.7.2).
 
     A person belongs to their first site.

@@ -1,0 +1,35 @@
+"""What became of the reference people whose held-out index fell in each band."""
+
+import numpy as np
+
+from adcdss.domain.results.dsi import BANDS, BandRate, band_of
+from adcdss.models.dsi.labels import ContrastGroups
+from adcdss.models.evaluation.censoring import observed_risk
+
+#: Below this many people, a band's rate is not given.
+MIN_IN_BAND = 10
+
+
+def band_rates(groups: ContrastGroups, indices: np.ndarray) -> tuple[BandRate, ...]:
+    """Return the people and cases of each of BANDS. A person counts once, at their first visit in it."""
+    scored = groups.eligible & ~np.isnan(indices)
+    band = band_of(indices)
+    rates = []
+    for number in range(len(BANDS)):
+        rows = np.flatnonzero(scored & (band == number))
+        _, first_visits = np.unique(groups.person[rows], return_index=True)
+        rates.append(_rate(groups, rows[first_visits]))
+    return tuple(rates)
+
+
+def _rate(groups: ContrastGroups, rows: np.ndarray) -> BandRate:
+    """Return the cases among these visits, one a person. For progression it is a Kaplan-Meier estimate."""
+    if groups.known[rows].sum() < MIN_IN_BAND:
+        return BandRate(people=len(rows), cases=None)
+    if groups.outcomes and groups.contrast.horizon:
+        # Counting only those whose outcome is known would keep early converters and drop early leavers.
+        rate = observed_risk(groups.outcomes.time[rows], groups.outcomes.event[rows], groups.contrast.horizon)
+    else:
+        rate = groups.label[rows].mean()
+    cases = None if np.isnan(rate) else round(rate * len(rows))
+    return BandRate(people=len(rows), cases=cases, estimated=not groups.known[rows].all())
