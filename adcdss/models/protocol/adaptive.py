@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from adcdss.domain.results.protocol import LOOK_AHEAD_SECONDS
-from adcdss.models.protocol.belief import Belief
 from adcdss.models.protocol.factors import Factors
 from adcdss.models.protocol.menu import Menu
+from adcdss.models.protocol.posterior import FactorPosterior
 
 #: The stage is settled once the tests ahead have less than this chance of changing it.
 SETTLED = 0.1
@@ -18,90 +18,123 @@ LEAST_NARROWING = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """What more testing offers to each person."""
+    """What more testing offers to each person.
 
-    #: (people, tests), prerequisites included: the seconds, and the stage's variance removed per second.
-    #: A test that cannot be given has no value.
+    The tests ahead are those of most gain per second that can be begun within LOOK_AHEAD_SECONDS.
+    """
+
+    #: (people, tests), prerequisites included. The gain is the stage's posterior variance removed, and is
+    #: zero for a test that cannot be given next.
     seconds: np.ndarray
-    value: np.ndarray
+    gain_per_second: np.ndarray
     #: (people, tests): each test's precision for that person.
     precisions: np.ndarray
-    #: (people,): the chance that the tests ahead change the stage, and the share of its range they remove.
-    change: np.ndarray
+    #: (people,): the chance that the tests ahead change the stage, and the share of its SD that they remove.
+    change_chance: np.ndarray
     narrowing: np.ndarray
 
     @classmethod
-    def of(cls, belief: Belief, menu: Menu, given: np.ndarray, seconds_left: np.ndarray) -> Self:
-        """The tests ahead are those of best value that can be begun within LOOK_AHEAD_SECONDS."""
-        gains, precisions = belief.outlook()
-        seconds = menu.added(menu.seconds, given)
+    def of(cls, posterior: FactorPosterior, menu: Menu, given: np.ndarray, seconds_left: np.ndarray) -> Self:
+        """Return the outlook after the tests `given`, (people, tests). `seconds_left` may be infinite."""
+        gains, precisions = posterior.expected_information()
+        seconds = menu.marginal(menu.seconds, given)
         possible = menu.open_after(given) & (seconds <= seconds_left[:, None]) & (gains > 1e-9)
-        value = possible * menu.added(gains, given) / np.maximum(seconds, 1)
+        gain_per_second = np.where(possible, menu.marginal(gains, given) / np.maximum(seconds, 1), 0)
         if np.isfinite(seconds_left).any():
-            value *= _leaves_room(belief, menu, given, precisions, seconds, value, seconds_left)
-        begun = _ends(seconds, value) - seconds <= np.minimum(seconds_left, LOOK_AHEAD_SECONDS)[:, None]
-        later = belief.variance_after(precisions * menu.without_repeats(begun & (value > 0)))
-        return cls(seconds, value, precisions, belief.change_chance(later), narrowing(belief, later))
+            crowding = _crowding(posterior, menu, given, precisions, seconds, gain_per_second, seconds_left)
+            gain_per_second[crowding] = 0
+
+        start_times = _end_times(seconds, gain_per_second) - seconds
+        latest_start = np.minimum(seconds_left, LOOK_AHEAD_SECONDS)[:, None]
+        ahead = (start_times <= latest_start) & (gain_per_second > 0)
+        later_variance = _variance_after(posterior, menu, precisions, ahead)
+        return cls(
+            seconds=seconds,
+            gain_per_second=gain_per_second,
+            precisions=precisions,
+            change_chance=posterior.change_chance(later_variance),
+            narrowing=posterior.narrowing(later_variance),
+        )
 
     @property
     def exhausted(self) -> np.ndarray:
-        return self.value.max(axis=1) == 0
+        """A mask of the people to whom no further test can be given."""
+        return self.gain_per_second.max(axis=1) == 0
 
     @property
     def worthwhile(self) -> np.ndarray:
-        return (self.change >= SETTLED) & (self.narrowing >= LEAST_NARROWING)
-
-
-def narrowing(belief: Belief, later: np.ndarray) -> np.ndarray:
-    """The share by which the range of likely severities shrinks when the variance falls to `later`."""
-    return np.maximum(1 - np.sqrt(later / belief.variance()), 0)
-
-
-def _ends(seconds: np.ndarray, value: np.ndarray) -> np.ndarray:
-    """When each test would end, were they all given in order of value."""
-    order, ends = np.argsort(-value, axis=1), np.empty_like(seconds)
-    np.put_along_axis(ends, order, np.take_along_axis(seconds, order, axis=1).cumsum(axis=1), axis=1)
-    return ends
-
-
-def _leaves_room(
-    belief: Belief,
-    menu: Menu,
-    given: np.ndarray,
-    precisions: np.ndarray,
-    seconds: np.ndarray,
-    value: np.ndarray,
-    seconds_left: np.ndarray,
-) -> np.ndarray:
-    """The tests that may come next. Quick ones must not crowd out a long one that tells more than they do."""
-    most_telling = (value * seconds).argmax(axis=1)
-    kept = menu.brings[most_telling] & ~given
-    room = (seconds_left - kept @ menu.seconds)[:, None]
-    others = value * (~kept & (seconds <= room))
-    with_it = kept | (others > 0) & (_ends(seconds, others) <= room)
-    without = (value > 0) & (_ends(seconds, value) <= seconds_left[:, None])
-    left = [belief.variance_after(precisions * menu.without_repeats(each)) for each in (with_it, without)]
-    return (left[0] >= left[1])[:, None] | kept | (others > 0)
+        """A mask of the people for whom the tests ahead could still matter."""
+        return (self.change_chance >= SETTLED) & (self.narrowing >= LEAST_NARROWING)
 
 
 def follow_route(
     factors: Factors, menu: Menu, values: np.ndarray, limit: float = np.inf
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each person's chances of the stages, and seconds spent, had the advice been followed.
+    """Return each person's chances of the stages, and seconds spent, had the advice been followed.
 
-    A test that the person has no result for is charged and tells nothing, as it is in a fixed protocol.
+    `values` is (people, tests), and nobody spends more than `limit` seconds. A test that the person has no
+    result for is charged and tells nothing, as it is in a fixed protocol.
     """
-    chances, spent = np.empty((len(values), len(factors.stage_cuts) - 1)), np.zeros(len(values))
-    people, given = np.arange(len(values)), np.zeros(values.shape, dtype=bool)
-    belief = Belief.given(factors, np.full(values.shape, np.nan))
+    chances = np.empty((len(values), len(factors.stage_thresholds) - 1))
+    spent = np.zeros(len(values))
+    # These three have a row for each person who is still being tested.
+    people = np.arange(len(values))
+    given = np.zeros(values.shape, dtype=bool)
+    posterior = FactorPosterior.prior(factors, len(values))
     while len(people):
-        chances[people] = belief.chances()
-        outlook = Outlook.of(belief, menu, given, limit - spent[people])
-        untested = ~(given & ~np.isnan(values[people])).any(axis=1)
-        going = ~outlook.exhausted & (outlook.worthwhile | untested)
-        people, given, belief = people[going], given[going], belief.rows(going)
-        tests = menu.first_step(outlook.value[going].argmax(axis=1), given)
+        chances[people] = posterior.chances()
+        outlook = Outlook.of(posterior, menu, given, limit - spent[people])
+        has_result = (given & ~np.isnan(values[people])).any(axis=1)
+        going_on = ~outlook.exhausted & (outlook.worthwhile | ~has_result)
+        people = people[going_on]
+        given = given[going_on]
+
+        best = outlook.gain_per_second[going_on].argmax(axis=1)
+        tests = menu.first_step(best, given)
         given[np.arange(len(people)), tests] = True
         spent[people] += menu.seconds[tests]
-        belief = belief.after(tests, values[people, tests])
+        posterior = posterior.rows(going_on).updated(tests, values[people, tests])
     return chances, spent
+
+
+def _crowding(
+    posterior: FactorPosterior,
+    menu: Menu,
+    given: np.ndarray,
+    precisions: np.ndarray,
+    seconds: np.ndarray,
+    gain_per_second: np.ndarray,
+    seconds_left: np.ndarray,
+) -> np.ndarray:
+    """Return a mask, (people, tests), of the tests that would crowd out a long one that tells more.
+
+    Two uses of the time left are compared: filling it by gain per second, and first reserving room for the
+    test of most gain. Where reserving leaves less variance, a test must fit beside the reserved one.
+    """
+    most_telling = (gain_per_second * seconds).argmax(axis=1)
+    reserved = menu.brings[most_telling] & ~given
+    spare_seconds = (seconds_left - reserved @ menu.seconds)[:, None]
+    fits_beside = (gain_per_second > 0) & ~reserved & (seconds <= spare_seconds)
+    end_times_beside = _end_times(seconds, np.where(fits_beside, gain_per_second, 0))
+
+    reserving = reserved | (fits_beside & (end_times_beside <= spare_seconds))
+    greedy = (gain_per_second > 0) & (_end_times(seconds, gain_per_second) <= seconds_left[:, None])
+    reserving_variance = _variance_after(posterior, menu, precisions, reserving)
+    greedy_variance = _variance_after(posterior, menu, precisions, greedy)
+    return (reserving_variance < greedy_variance)[:, None] & ~reserved & ~fits_beside
+
+
+def _end_times(seconds: np.ndarray, gain_per_second: np.ndarray) -> np.ndarray:
+    """Return when each test would end, (people, tests), were they all given in order of gain per second."""
+    order = np.argsort(-gain_per_second, axis=1)
+    ends_in_order = np.take_along_axis(seconds, order, axis=1).cumsum(axis=1)
+    ends = np.empty_like(seconds)
+    np.put_along_axis(ends, order, ends_in_order, axis=1)
+    return ends
+
+
+def _variance_after(
+    posterior: FactorPosterior, menu: Menu, precisions: np.ndarray, tests: np.ndarray
+) -> np.ndarray:
+    """Return each person's stage variance after their row of `tests`, with no question counted twice."""
+    return posterior.stage_variance_after(np.where(menu.without_repeats(tests), precisions, 0))

@@ -20,7 +20,7 @@ from adcdss.models.evaluation.metrics import accuracy, hand_till_auc
 from adcdss.models.features import MIN_MEASURED, as_numbers
 from adcdss.models.method import SMALL_COHORT, STAGE_COLUMNS, CrossValidation
 from adcdss.models.protocol.follow_up.followed import Followed
-from adcdss.models.protocol.follow_up.schedule import follow_up_tables
+from adcdss.models.protocol.follow_up.tables import follow_up_tables
 from adcdss.models.protocol.logistic import OrdinalLogistic
 from adcdss.models.protocol.planning import ProtocolPlanner
 from adcdss.models.protocol.routes import Routes, external_routes, held_out_routes, routes_table
@@ -47,8 +47,11 @@ class _Rival(NamedTuple):
 
 def cross_validated_card(planner: ProtocolPlanner, first: Cohort) -> CrossValidation:
     """Return the card, and scores for the visits of `first`, which are `planner.reference`'s row for row."""
-    reference, terms, seconds = planner.reference, Terms(), _usual_seconds(planner)
-    plan, chances = planner.plan(terms, seconds), planner.held_out(planner.select(terms, seconds))
+    reference = planner.reference
+    terms = Terms()
+    seconds = _usual_seconds(planner)
+    plan = planner.plan(terms, seconds)
+    chances = planner.judge.held_out_chances(planner.select(terms, seconds))
     answers = _Answers(first.visits.index, reference.stage, chances, held_out_routes(planner, terms, seconds))
     age = CATALOGUE["age"]
     table = reference.features.named(reference.values).assign(age=as_numbers(first.visits, [age])[:, 0])
@@ -91,7 +94,8 @@ def follow_up_card(follow_up: FollowUp, followed: Followed) -> Card:
     }
     figures = measured_against(f"dementia_{follow_up.horizon}y", figures)
     remark = "This cohort gives a follow-up schedule only: no protocol for one visit, and no next test."
-    features, event = followed.features, followed.event.astype(int)
+    features = followed.features
+    event = followed.event.astype(int)
     ours = _Rival("Meta-classifier", deepest.seconds / 60, len(event), deepest.auc)
     baseline = _baseline(features.measures, features.named(followed.past[:, 0]), event, followed.fold)
     tables = [_rivals_table([ours, baseline]), *follow_up_tables(follow_up)]
@@ -105,7 +109,8 @@ def _usual_seconds(planner: ProtocolPlanner) -> float:
 
 def _external_answers(planner: ProtocolPlanner, cohort: Cohort) -> _Answers | None:
     """Return the answers at each person's first visit that can be judged, or None if those are too few."""
-    reference, seconds = planner.reference, _usual_seconds(planner)
+    reference = planner.reference
+    seconds = _usual_seconds(planner)
     chosen = planner.select(Terms(), seconds)[-1] & reference.scored
     position = {number: i for i, number in enumerate(reference.classes)}
     stages = classes(cohort.visits).map(position).to_numpy(dtype=float)
@@ -113,7 +118,8 @@ def _external_answers(planner: ProtocolPlanner, cohort: Cohort) -> _Answers | No
     rows = np.flatnonzero(~np.isnan(stages) & ~np.isnan(values[:, chosen]).all(axis=1))
     rows = rows[~cohort.visits["person_id"].iloc[rows].duplicated()]
     rows = np.random.default_rng(0).permutation(rows)[:MOST_PEOPLE]
-    values, stage = np.where(reference.scored, values[rows], np.nan), stages[rows].astype(int)
+    values = np.where(reference.scored, values[rows], np.nan)
+    stage = stages[rows].astype(int)
     if len(stage) < MIN_MEASURED or len(set(stage)) < 2:
         return None
     tested = ~np.isnan(reference.values[:, chosen]).all(axis=1)
@@ -124,7 +130,8 @@ def _external_answers(planner: ProtocolPlanner, cohort: Cohort) -> _Answers | No
 
 def _scores(planner: ProtocolPlanner, answers: _Answers) -> pd.DataFrame:
     """Return what the card's AUC and accuracy judge: the chances, and the fixed route's stage."""
-    stages = np.array(list(STAGE_COLUMNS))[list(planner.reference.classes)]
+    stage_keys = list(STAGE_COLUMNS)
+    stages = np.array([stage_keys[number] for number in planner.reference.classes])
     scores = pd.DataFrame(answers.chances, answers.visits, [STAGE_COLUMNS[stage] for stage in stages])
     scores = scores.reindex(columns=list(STAGE_COLUMNS.values()), fill_value=0.0)
     fixed = answers.routes.fixed
@@ -135,7 +142,8 @@ def _card(planner: ProtocolPlanner, answers: _Answers) -> Card:
     seconds = _usual_seconds(planner)
     name = f"Best protocol in {duration(seconds)}"
     tested = np.flatnonzero(~np.isnan(answers.chances[:, 0]))
-    fixed, adaptive = answers.routes.fixed, answers.routes.adaptive
+    fixed = answers.routes.fixed
+    adaptive = answers.routes.adaptive
     of_protocol = {
         "auc": figure(f"{name}: AUC", hand_till_auc, tested, answers.stage[tested], answers.chances[tested]),
         "accuracy": figure(f"{name}: right stage", accuracy, fixed.people, fixed.stage, fixed.predicted),
@@ -148,9 +156,8 @@ def _card(planner: ProtocolPlanner, answers: _Answers) -> Card:
             "Adaptive route: mean minutes", np.mean, adaptive.people, adaptive.seconds / 60
         ),
     }
-    figures = measured_against(f"stage_in_{seconds / 60:.0f}min", of_protocol) | measured_against(
-        "stage", of_route
-    )
+    figures = measured_against(f"stage_in_{seconds / 60:.0f}min", of_protocol)
+    figures |= measured_against("stage", of_route)
     people = len(answers.stage)
     measures = np.array(planner.reference.features.keys)[planner.reference.scored].tolist()
     remarks = [f"The cohort is small: {people} people."] if people < SMALL_COHORT else []
@@ -181,7 +188,7 @@ def _rivals_table(rivals: Sequence[_Rival]) -> Table:
 def _accuracy_against_time(planner: ProtocolPlanner) -> Table:
     kinds: dict[str, Sequence[Point]] = {
         "Within a budget": planner.curve(Terms()),
-        "The paper's cost-CFS": planner.curve(Terms(), True),
+        "The paper's cost-CFS": planner.curve(Terms(), by_penalty=True),
         "Whole instrument": planner.standards(Terms()),
     }
     rows = [(kind, p.label, p.seconds / 60, p.auc) for kind, points in kinds.items() for p in points]

@@ -12,10 +12,15 @@ PATIENCE = 5
 
 
 def merit(association: Association, menu: Menu, chosen: np.ndarray, penalty: float) -> float:
-    """k r_cf / sqrt(k + k(k-1) r_ff) - λ (Σ seconds) / k. The seconds include prerequisites, once."""
-    size, redundancy = chosen.sum(), chosen @ association.between @ chosen
+    """Return a set's merit: k r_cf / sqrt(k + k(k-1) r_ff) - λ (Σ seconds) / k.
+
+    `penalty` is λ. The seconds include prerequisites, once.
+    """
+    size = chosen.sum()
+    relevance = association.with_class @ chosen
+    redundancy = chosen @ association.between @ chosen
     seconds = menu.seconds @ menu.with_needs(chosen)
-    return float(association.with_class @ chosen / np.sqrt(size + redundancy) - penalty * seconds / size)
+    return float(relevance / np.sqrt(size + redundancy) - penalty * seconds / size)
 
 
 def cost_cfs(
@@ -25,17 +30,21 @@ def cost_cfs(
     budget: float = np.inf,
     start: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The set of highest merit that forward best-first search finds, less its prerequisites.
+    """Return the set of highest merit that forward best-first search finds, less its prerequisites.
 
-    The paper has no `budget`; with one, the search never steps outside it.
+    The search only adds to `start`. The paper has no `budget`; with one, the search never steps outside it.
     """
     best = np.zeros(len(menu.keys), dtype=bool) if start is None else start
     best_merit = merit(association, menu, best, penalty) if best.any() else -np.inf
-    waiting, seen, stale = [(0.0, best.tobytes())], set(), 0
-    while waiting and stale < PATIENCE:
-        parent = np.frombuffer(heapq.heappop(waiting)[1], dtype=bool)
+    # A heap with the highest merit first. A set is held as bytes, which can be hashed and compared.
+    frontier = [(0.0, best.tobytes())]
+    seen = set()
+    expansions_without_gain = 0
+    while frontier and expansions_without_gain < PATIENCE:
+        _, parent_bytes = heapq.heappop(frontier)
+        parent = np.frombuffer(parent_bytes, dtype=bool)
         merits = _merits_with_one_more(association, menu, parent, penalty, budget)
-        stale += 1
+        expansions_without_gain += 1
         # The search ends before it could reach any but a set's first few children.
         for item in np.argsort(-merits, kind="stable")[: 2 * PATIENCE]:
             child = parent.copy()
@@ -43,20 +52,27 @@ def cost_cfs(
             if merits[item] == -np.inf or child.tobytes() in seen:
                 continue
             seen.add(child.tobytes())
-            heapq.heappush(waiting, (-merits[item], child.tobytes()))
+            heapq.heappush(frontier, (-merits[item], child.tobytes()))
             if merits[item] > best_merit:
-                best, best_merit, stale = child, merits[item], 0
+                best = child
+                best_merit = merits[item]
+                expansions_without_gain = 0
     return best
 
 
 def _merits_with_one_more(
     association: Association, menu: Menu, chosen: np.ndarray, penalty: float, budget: float
 ) -> np.ndarray:
-    size, given = chosen.sum() + 1, menu.with_needs(chosen)
-    shared = association.between @ chosen
+    """Return the set's merit with each item added in turn, and -inf where that item may not be added."""
+    size = chosen.sum() + 1
+    given = menu.with_needs(chosen)
     relevance = association.with_class @ chosen + association.with_class
-    seconds = menu.seconds @ given + menu.added(menu.seconds, given)
-    merits = relevance / np.sqrt(size + shared @ chosen + 2 * shared) - penalty * seconds / size
+    with_chosen = association.between @ chosen
+    seconds = menu.seconds @ given + menu.marginal(menu.seconds, given)
+    merits = relevance / np.sqrt(size + with_chosen @ chosen + 2 * with_chosen) - penalty * seconds / size
+
+    paid_as_prerequisite = given & ~chosen
     # An item that tells nothing would be taken only to lower the mean time.
-    possible = (menu.affordable(given, budget) | given & ~chosen) & (association.with_class > 1e-12)
+    informative = association.with_class > 1e-12
+    possible = (menu.affordable(given, budget) | paid_as_prerequisite) & informative
     return np.where(possible, merits, -np.inf)

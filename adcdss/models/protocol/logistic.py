@@ -9,38 +9,44 @@ from adcdss.models.standardising import standardised
 
 #: The penalty on standardised weights: scikit-learn's 1 / C.
 RIDGE = 10.0
-
-
-def fit_logistic(
-    design: np.ndarray, outcome: np.ndarray, intercepts: int = 1, start: np.ndarray | None = None
-) -> np.ndarray:
-    """Weights (..., columns) for designs (..., rows, columns). The first `intercepts` go unpenalised."""
-    columns = design.shape[-1]
-    ridge = np.where(np.arange(columns) < intercepts, 1e-6, RIDGE)
-    weights = np.zeros((*design.shape[:-2], columns)) if start is None else start
-    for _ in range(30):
-        chance = expit(np.matvec(design, weights))
-        gradient = np.vecmat(outcome - chance, design) - ridge * weights
-        hessian = design.mT @ (design * (chance * (1 - chance))[..., None]) + np.diag(ridge)
-        step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
-        weights = weights + step
-        # Convergence is quadratic, so the error left is about the square of this.
-        if np.abs(step).max() < 0.01:
-            break
-    return weights
+_MOST_NEWTON_STEPS = 30
 
 
 class OrdinalLogistic:
     """Proportional odds for ordered stages: one weight a test, shared by every cut between two stages."""
 
     def fit(self, values: np.ndarray, stage: np.ndarray) -> Self:
-        self.training_, cuts = values, stage.max()
-        scores = standardised(values, values)
-        design = np.hstack([np.repeat(np.eye(cuts), len(stage), axis=0), np.tile(scores, (cuts, 1))])
-        weights = fit_logistic(design, (stage > np.arange(cuts)[:, None]).ravel(), cuts)
-        self.intercept_, self.coef_ = weights[:cuts], weights[cuts:]
+        """Fit to (people, tests) values and stages numbered from 0. A missing value counts as the mean."""
+        self.training_ = values
+        cuts = stage.max()
+        # Each person has a row for each cut, with that cut's intercept, and whether they lie beyond it.
+        intercept_columns = np.repeat(np.eye(cuts), len(stage), axis=0)
+        test_columns = np.tile(standardised(values, values), (cuts, 1))
+        beyond_cut = (stage > np.arange(cuts)[:, None]).ravel()
+        weights = _fit_logistic(np.hstack([intercept_columns, test_columns]), beyond_cut, intercepts=cuts)
+        self.intercept_ = weights[:cuts]
+        self.coef_ = weights[cuts:]
         return self
 
     def predict_proba(self, values: np.ndarray) -> np.ndarray:
-        beyond = expit((standardised(values, self.training_) @ self.coef_)[:, None] + self.intercept_)
-        return -np.diff(beyond, axis=1, prepend=1, append=0)
+        """Return the chance of each stage, (people, stages)."""
+        linear_predictor = standardised(values, self.training_) @ self.coef_
+        beyond_cut = expit(linear_predictor[:, None] + self.intercept_)
+        return -np.diff(beyond_cut, axis=1, prepend=1, append=0)
+
+
+def _fit_logistic(design: np.ndarray, outcome: np.ndarray, intercepts: int) -> np.ndarray:
+    """Return the weights for a (rows, columns) design. The first `intercepts` columns go unpenalised."""
+    columns = design.shape[1]
+    ridge = np.where(np.arange(columns) < intercepts, 1e-6, RIDGE)
+    weights = np.zeros(columns)
+    for _ in range(_MOST_NEWTON_STEPS):
+        chance = expit(np.matvec(design, weights))
+        gradient = np.vecmat(outcome - chance, design) - ridge * weights
+        hessian = design.T @ (design * (chance * (1 - chance))[:, None]) + np.diag(ridge)
+        step = np.linalg.solve(hessian, gradient)
+        weights = weights + step
+        # Convergence is quadratic, so the error left is about the square of this.
+        if np.abs(step).max() < 0.01:
+            break
+    return weights

@@ -15,7 +15,8 @@ from adcdss.domain.results.protocol import ProtocolResult
 from adcdss.models.method import CrossValidation, Model, Progress, Recipe, State, silent
 from adcdss.models.protocol.explanation import advise
 from adcdss.models.protocol.follow_up.followed import Followed
-from adcdss.models.protocol.follow_up.schedule import follow_up_tables, plan_follow_up
+from adcdss.models.protocol.follow_up.schedule import plan_follow_up
+from adcdss.models.protocol.follow_up.tables import follow_up_tables
 from adcdss.models.protocol.planning import ProtocolPlanner
 from adcdss.models.protocol.routes import held_out_routes
 from adcdss.models.protocol.sources import sources_in
@@ -29,7 +30,8 @@ class ProtocolModel(Model):
     """Stages give it a `planner`, and outcomes give it people `followed`. It has one or both."""
 
     def __init__(self, planner: ProtocolPlanner | None, followed: Followed | None) -> None:
-        self.planner, self.followed = planner, followed
+        self.planner = planner
+        self.followed = followed
         self.routes = lru_cache(32)(self._routes)
         self.follow_up = lru_cache(16)(self._follow_up)
 
@@ -43,8 +45,9 @@ class ProtocolModel(Model):
 
     @classmethod
     def train(cls, cohort: Cohort, recipe: Recipe) -> Self:
-        reference, followed, _ = sources_in(cohort, recipe)
-        return cls(ProtocolPlanner.fit(reference) if reference else None, followed)
+        sources = sources_in(cohort, recipe)
+        planner = None if sources.reference is None else ProtocolPlanner.fit(sources.reference)
+        return cls(planner, sources.followed)
 
     @classmethod
     def cross_validate(cls, cohort: Cohort, recipe: Recipe, progress: Progress = silent) -> CrossValidation:
@@ -66,7 +69,9 @@ class ProtocolModel(Model):
     def validate(self, cohort: Cohort) -> Card | Withheld:
         from adcdss.models.protocol.card import external_card
 
-        return external_card(self.planner, cohort) if self.planner else Withheld(NO_STAGES)
+        if self.planner is None:
+            return Withheld(NO_STAGES)
+        return external_card(self.planner, cohort)
 
     def validation_scores(self, cohort: Cohort) -> pd.DataFrame:
         """Return the stage that the card's protocol gives each person, since `score` has no columns."""
@@ -83,10 +88,13 @@ class ProtocolModel(Model):
     def advise(
         self, visit: pd.DataFrame, terms: Terms, seconds_left: float = np.inf
     ) -> ProtocolResult | Withheld:
-        """`assess` under a clinic's own times and constraints."""
-        return advise(self.planner, visit, terms, seconds_left) if self.planner else Withheld(NO_STAGES)
+        """Return what `assess` does for one visit, under a clinic's own times and constraints."""
+        if self.planner is None:
+            return Withheld(NO_STAGES)
+        return advise(self.planner, visit, terms, seconds_left)
 
     def planning(self) -> ProtocolPlanner:
+        """Return the planner, or raise InvalidInput where the cohort had too few people with a stage."""
         if self.planner is None:
             raise InvalidInput(NO_STAGES)
         return self.planner
@@ -105,9 +113,11 @@ class ProtocolModel(Model):
         )
 
     def _routes(self, terms: Terms, seconds: float) -> tuple[Route, ...]:
+        """Return the held-out time and accuracy of each way of testing, for a budget of `seconds`."""
         return held_out_routes(self.planning(), terms, seconds).summaries()
 
     def _follow_up(self, terms: Terms) -> FollowUp:
+        """Return the meta-classifier and its schedule, or raise InvalidInput where outcomes were too few."""
         if self.followed is None:
             raise InvalidInput(NO_OUTCOMES)
         return plan_follow_up(self.followed, terms)

@@ -1,33 +1,25 @@
 """Protocols for a budget, a penalty on time or a user's own choice, each with held-out figures."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import LARGEST
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.domain.modelling.protocols import (
-    NOT_VALIDATED,
-    PENALTIES,
-    Plan,
-    Point,
-    ProtocolStep,
-    Terms,
-    duration,
-)
-from adcdss.models.evaluation.folds import FOLDS, predict_held_out
-from adcdss.models.evaluation.metrics import accuracy, hand_till_auc
-from adcdss.models.method import SMALL_COHORT, Recipe, State
+from adcdss.domain.modelling.protocols import PENALTIES, Plan, Point, Terms, duration
+from adcdss.models.evaluation.folds import FOLDS
+from adcdss.models.method import Recipe, State
 from adcdss.models.protocol.association import Association
 from adcdss.models.protocol.cfs import cost_cfs
+from adcdss.models.protocol.description import describe_plan
 from adcdss.models.protocol.factors import Factors
-from adcdss.models.protocol.logistic import OrdinalLogistic
+from adcdss.models.protocol.judging import SetJudge
 from adcdss.models.protocol.menu import Menu
-from adcdss.models.protocol.search import Search
+from adcdss.models.protocol.search import BudgetSearch
 from adcdss.models.protocol.training_data import FirstVisits
 
 #: The whole instruments that McCombe's figure 5 sets beside the protocols.
@@ -36,12 +28,13 @@ CURVE_MINUTES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 45, 60)
 
 
 def plan_for_cohort(cohort: Cohort, seconds: float, seed: int = 0) -> Plan:
-    """The best protocol that fits in `seconds`, at the catalogue's times."""
-    return ProtocolPlanner.fit(FirstVisits.of(cohort, Recipe(seed))).plan(Terms(), seconds)
+    """Return the best protocol that fits in `seconds`, at the catalogue's times."""
+    reference = FirstVisits.of(cohort, Recipe(seed))
+    return ProtocolPlanner.fit(reference).plan(Terms(), seconds)
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class SelectionFit:
     """All that selection knows of one set of people. None of it depends on costs or constraints."""
 
     factors: Factors
@@ -59,44 +52,49 @@ class Fit:
         return cls(Factors.from_state(state["factors"]), Association.from_state(state["association"]))
 
 
+class _SeededSearch(NamedTuple):
+    """One fit's search under some terms, and the cost-CFS sets that it may start from at any budget."""
+
+    search: BudgetSearch
+    cfs_sets: list[np.ndarray]
+
+    def best(self, seconds: float) -> np.ndarray:
+        """Return the search's best set, seeded with the cost-CFS set whose time is nearest."""
+        menu = self.search.menu
+        nearest = min(self.cfs_sets, key=lambda chosen: abs(menu.seconds @ chosen - seconds))
+        repeats_a_required_test = menu.overlaps[nearest][:, self.search.required(seconds)].any()
+        return self.search.best(seconds, [] if repeats_a_required_test else [nearest])
+
+
 class ProtocolPlanner:
     """`fits[k]` never saw fold k, and the last fit saw everyone."""
 
-    def __init__(self, reference: FirstVisits, fits: Sequence[Fit]) -> None:
-        self.reference, self.fits = reference, list(fits)
-        # A page asks again and again with one thing changed, so each stage of the work is remembered.
-        self.menu = lru_cache(16)(lambda terms: Menu(reference.features.measures, terms))
+    def __init__(self, reference: FirstVisits, fits: Sequence[SelectionFit]) -> None:
+        self.reference = reference
+        self.fits = list(fits)
+        self.judge = SetJudge(reference)
+        # A page asks again and again with one thing changed, so each step of the work is remembered.
+        self.menu = lru_cache(16)(self._menu)
         self.select = lru_cache(256)(self._select)
         self.plan = lru_cache(256)(self._plan)
         self.curve = lru_cache(32)(self._curve)
         self.standards = lru_cache(16)(self._standards)
-        self._searches = lru_cache(16)(self._prepare)
-        self._fold_chances = lru_cache(1024)(self._predict_fold)
+        self._searches = lru_cache(16)(self._seeded_searches)
 
     @classmethod
     def fit(cls, reference: FirstVisits) -> Self:
-        return cls(reference, [Fit.of(reference.rows(reference.fold != k)) for k in range(FOLDS + 1)])
+        """Fit once without each fold, and once to everyone."""
+        fits = [SelectionFit.of(reference.rows(reference.fold != number)) for number in range(FOLDS)]
+        return cls(reference, [*fits, SelectionFit.of(reference)])
 
     def quickest(self, terms: Terms) -> float:
-        """The seconds of the shortest test that may be given, with its prerequisites."""
+        """Return the seconds of the shortest test that may be given, with its prerequisites, or infinity."""
         menu = self.menu(terms)
-        return float((menu.brings @ menu.seconds)[menu.allowed & self.reference.scored].min(initial=np.inf))
-
-    def held_out(self, sets: Sequence[np.ndarray]) -> np.ndarray:
-        """(people, stages) from each fold's own set and model. NaN for someone with none of its tests."""
-        return predict_held_out(
-            self.reference.fold, lambda fold: self._fold_chances(fold.number, sets[fold.number].tobytes())
-        )
-
-    def figures(self, sets: Sequence[np.ndarray]) -> tuple[float, float, int]:
-        """AUC, accuracy and the number of people, from `held_out`."""
-        chances = self.held_out(sets)
-        tested = ~np.isnan(chances[:, 0])
-        stage, chances = self.reference.stage[tested], chances[tested]
-        return hand_till_auc(stage, chances), accuracy(stage, chances.argmax(axis=1)), len(stage)
+        seconds_with_needs = menu.brings @ menu.seconds
+        return float(seconds_with_needs[menu.allowed & self.reference.scored].min(initial=np.inf))
 
     def evaluate(self, terms: Terms, keys: Iterable[str]) -> Plan:
-        """A user's own set, with its prerequisites. Only the terms' costs apply."""
+        """Return the plan for a user's own set, with its prerequisites. Only the terms' costs apply."""
         costs = Terms(terms.times, terms.prices)
         chosen = self.menu(costs).givable(keys)
         if not (chosen & self.reference.scored).any():
@@ -108,111 +106,85 @@ class ProtocolPlanner:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        fits = [Fit.from_state(fit) for fit in state["fits"]]
+        fits = [SelectionFit.from_state(fit) for fit in state["fits"]]
         return cls(FirstVisits.from_state(state["reference"]), fits)
 
+    def _menu(self, terms: Terms) -> Menu:
+        return Menu(self.reference.features.measures, terms)
+
     def _select(self, terms: Terms, seconds: float, penalty: float | None = None) -> list[np.ndarray]:
-        """Each fit's set: the best for the time, or with a `penalty` the one that cost-CFS picks in it."""
+        """Return each fit's set: the best for the time, or with a `penalty` the one cost-CFS picks in it."""
         if not 0 < seconds <= LARGEST:
             raise InvalidInput("The time available must be a number of seconds above zero.")
         if penalty is not None and not 0 <= penalty <= LARGEST:
             raise InvalidInput("λ must be a number, zero or more.")
-        menu, sets = self.menu(terms), []
-        for fit, (search, candidates) in zip(self.fits, self._searches(terms), strict=True):
+        menu = self.menu(terms)
+        sets = []
+        for fit, seeded in zip(self.fits, self._searches(terms), strict=True):
             if penalty is None:
-                nearest = min(candidates, key=lambda each: abs(menu.seconds @ each - seconds))
-                sets.append(search.best(seconds, _unless_clashing(nearest, search.required(seconds), menu)))
+                sets.append(seeded.best(seconds))
             else:
-                start = search.required(seconds)
-                sets.append(menu.with_needs(cost_cfs(fit.association, menu, penalty, seconds, start)))
+                required = seeded.search.required(seconds)
+                sets.append(menu.with_needs(cost_cfs(fit.association, menu, penalty, seconds, required)))
         if not (sets[-1] & self.reference.scored).any():
             raise InvalidInput(self._why_none(terms, seconds))
         return sets
 
     def _plan(self, terms: Terms, seconds: float, penalty: float | None = None) -> Plan:
+        """Return the plan for the sets that `select` gives."""
         return self._described(terms, self.select(terms, seconds, penalty))
 
     def _curve(self, terms: Terms, by_penalty: bool = False) -> tuple[Point, ...]:
-        """The protocols for a range of budgets, or for the paper's six values of λ without a budget."""
-        asks = [(LARGEST, p) for p in PENALTIES] if by_penalty else [(60.0 * m, None) for m in CURVE_MINUTES]
+        """Return the protocols for a range of budgets, or for the paper's six values of λ without a budget.
+
+        They are in order of time. Of those that take the same time, the first asked for is kept.
+        """
+        requests: list[tuple[float, float | None]]
+        if by_penalty:
+            requests = [(LARGEST, penalty) for penalty in PENALTIES]
+        else:
+            requests = [(60.0 * minutes, None) for minutes in CURVE_MINUTES]
         menu = self.menu(terms)
         points: dict[float, Point] = {}
-        for seconds, penalty in asks:
+        for seconds, penalty in requests:
             try:
                 sets = self.select(terms, seconds, penalty)
             except InvalidInput:
                 continue  # The curve starts where the first protocol fits.
             label = f"Best in {duration(seconds)}" if penalty is None else f"λ = {penalty:g}"
-            point = Point(label, float(menu.seconds @ sets[-1]), self.figures(sets)[0])
+            point = Point(label, float(menu.seconds @ sets[-1]), self.judge.figures(sets).auc)
             points.setdefault(point.seconds, point)
         return tuple(points[seconds] for seconds in sorted(points))
 
     def _standards(self, terms: Terms) -> tuple[Point, ...]:
+        """Return the time and held-out AUC of each of STANDARDS that the cohort has."""
         menu = self.menu(terms)
-        whole = np.flatnonzero(np.isin(menu.keys, STANDARDS) & menu.timed)
-        return tuple(
-            Point(menu.measures[i].label, float(menu.seconds[i]), self.figures([menu.brings[i]] * FOLDS)[0])
-            for i in whole
-        )
+        points = []
+        for test in np.flatnonzero(np.isin(menu.keys, STANDARDS) & menu.timed):
+            figures = self.judge.figures([menu.brings[test]] * FOLDS)
+            points.append(Point(menu.measures[test].label, float(menu.seconds[test]), figures.auc))
+        return tuple(points)
 
-    def _prepare(self, terms: Terms) -> list[tuple[Search, list[np.ndarray]]]:
+    def _seeded_searches(self, terms: Terms) -> list[_SeededSearch]:
+        """Return a search for each fit, with the cost-CFS sets at every other one of the paper's λ."""
         menu = self.menu(terms)
-        return [
-            (
-                Search(fit.factors, menu),
-                [menu.with_needs(cost_cfs(fit.association, menu, penalty)) for penalty in PENALTIES[::2]],
-            )
-            for fit in self.fits
-        ]
-
-    def _predict_fold(self, fold: int, chosen: bytes) -> np.ndarray:
-        reference, held = self.reference, self.reference.fold == fold
-        values = reference.values[:, np.frombuffer(chosen, dtype=bool) & reference.scored]
-        # Where a fold could choose nothing, its people count against the protocol, at the base rates.
-        tested = ~np.isnan(values).all(axis=1) | (values.shape[1] == 0)
-        model = OrdinalLogistic().fit(values[tested & ~held], reference.stage[tested & ~held])
-        return np.where(tested[held, None], model.predict_proba(values[held]), np.nan)
+        searches = []
+        for fit in self.fits:
+            sets = [menu.with_needs(cost_cfs(fit.association, menu, penalty)) for penalty in PENALTIES[::2]]
+            searches.append(_SeededSearch(BudgetSearch(fit.factors, menu), sets))
+        return searches
 
     def _described(self, terms: Terms, sets: Sequence[np.ndarray]) -> Plan:
+        """Return the plan that gives the last fit's set, with the held-out figures of the folds' sets."""
         menu = self.menu(terms)
-        order = Search(self.fits[-1].factors, menu).giving_order(sets[-1])
-        values = self.reference.values[:, order]
-        tested = ~np.isnan(values).all(axis=1)
-        weights = np.abs(OrdinalLogistic().fit(values[tested], self.reference.stage[tested]).coef_)
-        shares = (weights / (weights.sum() or 1)).tolist()
-        steps = tuple(
-            ProtocolStep(
-                m.key, m.label, float(menu.seconds[i]), float(menu.prices[i]), m.informant, importance
-            )
-            for i, importance in zip(order, shares, strict=True)
-            for m in [menu.measures[i]]
-        )
-        seconds, price = float(menu.seconds[sets[-1]].sum()), float(menu.prices[sets[-1]].sum())
-        auc, share_right, people = self.figures(sets)
-        if np.isnan(auc):
-            raise InvalidInput("Too few people in the reference cohort took these tests to judge them.")
-        plan = Plan(tuple(step.key for step in steps), seconds, price, auc, share_right, people, steps, ())
-        return replace(plan, cautions=tuple(self._cautions(plan, menu, sets[-1])))
-
-    def _cautions(self, plan: Plan, menu: Menu, chosen: np.ndarray) -> Iterable[str]:
-        if len(plan.items) > 1 or any(menu.measures[i].parent for i in np.flatnonzero(chosen)):
-            yield NOT_VALIDATED
-        if (menu.brings[chosen].sum(axis=1) > 1).any():
-            yield "The time counts testing only: keep any wait that a delayed recall calls for."
-        if plan.people < SMALL_COHORT:
-            yield f"The figures rest on only {plan.people} people, so small differences in AUC mean little."
-        complete = (~np.isnan(self.reference.values[:, chosen & self.reference.scored])).all(axis=1).sum()
-        if complete < 0.8 * plan.people:
-            yield f"Only {complete} of the {plan.people} people took all of these, so the AUC may be too low."
+        order = BudgetSearch(self.fits[-1].factors, menu).giving_order(sets[-1])
+        return describe_plan(self.reference, menu, order, self.judge.figures(sets))
 
     def _why_none(self, terms: Terms, seconds: float) -> str:
+        """Return a sentence on why no test was chosen."""
         quickest = self.quickest(terms)
         if quickest == np.inf:
             return "Every test is excluded, has no time or calls for an informant."
         if quickest > seconds:
             return f"No test fits in {seconds:g} s: the quickest takes {duration(quickest)}."
         return "No test that fits the time and money says anything about the stage in this cohort."
-
-
-def _unless_clashing(candidate: np.ndarray, required: np.ndarray, menu: Menu) -> list[np.ndarray]:
-    return [] if menu.overlaps[candidate][:, required].any() else [candidate]

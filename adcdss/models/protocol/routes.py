@@ -12,8 +12,8 @@ from adcdss.domain.modelling.protocols import Route, Terms, duration
 from adcdss.models.evaluation.folds import each_fold
 from adcdss.models.evaluation.metrics import accuracy, hand_till_auc
 from adcdss.models.protocol.adaptive import follow_route
-from adcdss.models.protocol.belief import Belief
 from adcdss.models.protocol.planning import ProtocolPlanner
+from adcdss.models.protocol.posterior import FactorPosterior
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,8 @@ class Routes(NamedTuple):
 
 def held_out_routes(planner: ProtocolPlanner, terms: Terms, seconds: float) -> Routes:
     """Return how each route went for the reference people, each by the fit that never saw their fold."""
-    values, stage = planner.reference.values, planner.reference.stage
+    values = planner.reference.values
+    stage = planner.reference.stage
     by_fold = [
         _routes(planner, terms, seconds, fold.number, values, stage, np.flatnonzero(fold.test))
         for fold in each_fold(planner.reference.fold)
@@ -75,7 +76,9 @@ def external_routes(
     planner: ProtocolPlanner, seconds: float, values: np.ndarray, stage: np.ndarray
 ) -> Routes:
     """Return how each route went for the people of another cohort, by the fit that saw everyone."""
-    return _routes(planner, Terms(), seconds, -1, values, stage, np.arange(len(stage)))
+    return _routes(
+        planner, Terms(), seconds, fit=-1, values=values, stage=stage, people=np.arange(len(stage))
+    )
 
 
 def routes_table(routes: Sequence[Route]) -> Table:
@@ -99,20 +102,23 @@ def _routes(
     people: np.ndarray,
 ) -> Routes:
     """Return how each route goes by `planner.fits[fit]`, for the rows `people` of `values` and `stage`."""
-    factors, menu = planner.fits[fit].factors, planner.menu(terms)
-    values, stage = values[people], stage[people]
+    factors = planner.fits[fit].factors
+    menu = planner.menu(terms)
+    values = values[people]
+    stage = stage[people]
 
     def fixed(name: str, tests: np.ndarray) -> RouteResults:
-        chances = Belief.given(factors, np.where(tests, values, np.nan)).chances()
+        chances = FactorPosterior.given(factors, np.where(tests, values, np.nan)).chances()
         spent = np.full(len(people), menu.seconds @ menu.with_needs(tests))
         return RouteResults(name, people, stage, chances, spent)
 
     def adaptive(name: str, limit: float) -> RouteResults:
-        return RouteResults(name, people, stage, *follow_route(factors, menu, values, limit))
+        chances, spent = follow_route(factors, menu, values, limit)
+        return RouteResults(name, people, stage, chances, spent)
 
     return Routes(
         fixed("Fixed protocol", planner.select(terms, seconds)[fit]),
         adaptive(f"Adaptive, at most {duration(seconds)}", seconds),
         adaptive("Adaptive, until it says stop", np.inf),
-        fixed("Full battery", menu.without_repeats(menu.allowed[None] & planner.reference.scored)[0]),
+        fixed("Full battery", menu.without_repeats(menu.allowed & planner.reference.scored)),
     )

@@ -19,16 +19,19 @@ class Sources(NamedTuple):
 
 
 def sources_in(cohort: Cohort, recipe: Recipe) -> Sources:
-    """Raises InvalidInput, with both reasons, where the cohort gives neither."""
-    reference, followed, reasons = None, None, []
+    """Return the people for each part, or raise InvalidInput with both reasons if neither has enough."""
+    reasons = []
     try:
         reference = FirstVisits.of(cohort, recipe)
     except InvalidInput as refusal:
+        reference = None
         reasons.append(str(refusal))
     try:
-        followed = Panels(Followed.of(cohort, recipe), Terms()).followed
+        followed = Followed.of(cohort, recipe)
+        Panels(followed, Terms())  # refuses where no test has a time
     except InvalidInput as refusal:
+        followed = None
         reasons.append(str(refusal))
-    if not (reference or followed):
+    if reference is None and followed is None:
         raise InvalidInput(" ".join(reasons))
     return Sources(reference, followed, "".join(reasons))

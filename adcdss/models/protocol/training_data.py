@@ -29,6 +29,7 @@ class FirstVisits:
     stage: np.ndarray
     #: The positions in CLASSES that the cohort has enough people in, mildest first.
     classes: tuple[int, ...]
+    #: Each person's fold number.
     fold: np.ndarray
 
     @classmethod
@@ -50,7 +51,7 @@ class FirstVisits:
 
     @property
     def scored(self) -> np.ndarray:
-        """The measures that have results, as against bare prerequisites."""
+        """A mask of the measures that have results, as against bare prerequisites."""
         return ~np.isnan(self.values).all(axis=0)
 
     def rows(self, which: np.ndarray) -> Self:
@@ -78,15 +79,19 @@ class FirstVisits:
 
 def first_rated(cohort: Cohort, recipe: Recipe) -> Cohort:
     """Return each person's first visit with a class and a test, since practice raises later scores."""
-    visits, stage = cohort.visits, classes(cohort.visits)
+    visits = cohort.visits
+    stage = classes(visits)
     if stage.isna().all():
         raise InvalidInput("A protocol needs visits with a CDR or a diagnosis, and this cohort has none.")
     tests = [key for key in predictors(cohort, recipe.measures, items=True) if cohort.catalogue[key].is_test]
-    people = visits["person_id"][stage.notna() & visits[tests].notna().any(axis=1)].drop_duplicates()
+    tested = visits[tests].notna().any(axis=1)
+    # Each person's id, under the index of their first such visit.
+    people = visits["person_id"][stage.notna() & tested].drop_duplicates()
     if len(people) > MOST_PEOPLE:
         people = people.sample(MOST_PEOPLE, random_state=np.random.default_rng(recipe.seed))
     stage = stage[people.index]
-    stage = stage[stage.map(stage.value_counts()) >= MIN_IN_STAGE]
+    people_in_same_stage = stage.map(stage.value_counts())
+    stage = stage[people_in_same_stage >= MIN_IN_STAGE]
     if len(stage) < MIN_PEOPLE or stage.nunique() < 2:
         raise InvalidInput(
             f"A protocol needs {MIN_PEOPLE} people with a test and a CDR or diagnosis, with "
@@ -97,18 +102,25 @@ def first_rated(cohort: Cohort, recipe: Recipe) -> Cohort:
 
 
 def _well_measured(first: Cohort, stage: np.ndarray, recipe: Recipe) -> list[str]:
+    """Return the keys of the tests that vary, and that enough people took in all and in every stage."""
     measures = [first.catalogue[key] for key in predictors(first, recipe.measures, items=True)]
     values = as_numbers(first.visits, measures)
-    counts = np.eye(stage.max() + 1)[stage].T @ ~np.isnan(values)
-    enough = counts.sum(axis=0) >= max(MIN_MEASURED, MIN_SHARE_TESTED * len(stage))
-    enough &= (counts >= MIN_IN_STAGE / 2).all(axis=0)
-    enough &= np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
-    return [measure.key for measure, ok in zip(measures, enough, strict=True) if ok and measure.is_test]
+    known = ~np.isnan(values)
+    counts = np.array([known[stage == number].sum(axis=0) for number in range(stage.max() + 1)])
+    enough_in_all = counts.sum(axis=0) >= max(MIN_MEASURED, MIN_SHARE_TESTED * len(stage))
+    enough_in_every_stage = (counts >= MIN_IN_STAGE / 2).all(axis=0)
+    varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+    usable = np.flatnonzero(enough_in_all & enough_in_every_stage & varies)
+    return [measures[column].key for column in usable if measures[column].is_test]
 
 
 def with_needs(keys: list[str], catalogue: Catalogue) -> list[str]:
     """Return these measures and all their prerequisites, in catalogue order."""
-    wanted = set(keys)
-    while missing := {need for key in wanted for need in catalogue[key].needs} - wanted:
-        wanted |= missing
+    wanted = set()
+    waiting = list(keys)
+    while waiting:
+        key = waiting.pop()
+        if key not in wanted:
+            wanted.add(key)
+            waiting += catalogue[key].needs
     return [key for key in catalogue if key in wanted]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import altair as alt
 
@@ -31,8 +32,16 @@ _WHEN = {"": "Everyone: give", "L": "If it reads lower: add", "H": "If it reads 
 _LETTER_WIDTH = 6.5
 
 
+class _LabelledBar(NamedTuple):
+    name: str
+    size: float
+    #: The words beside the bar.
+    text: str
+    colour: str
+
+
 def time_curve(plan: Plan, curve: Sequence[Point], standards: Sequence[Point], dark: bool) -> Chart:
-    """The best protocol for each amount of time, the one in hand, and the whole instruments."""
+    """Draw the best protocol for each amount of time, the one in hand, and the whole instruments."""
     own = Point("This protocol", plan.seconds, plan.auc)
     named = sorted(standards, key=lambda point: point.auc)
     data = {"curve": _places(curve), "standards": _places(named), "plan": _places([own])}
@@ -85,43 +94,46 @@ def _curve_spec(dark: bool) -> Spec:
 
 
 def stage_chances(result: ProtocolResult, dark: bool) -> Chart:
+    """Draw the patient's chance of each stage."""
     bars = [
-        (label, chance, percent(chance), CLASS_COLOURS[number])
+        _LabelledBar(label, chance, percent(chance), CLASS_COLOURS[number])
         for number, label, chance in zip(result.classes, result.stages, result.chances, strict=True)
     ]
     return _bars("The chance of each stage", bars, 1, dark)
 
 
 def next_test_bars(result: ProtocolResult, dark: bool) -> Chart:
+    """Draw how much each test on offer should narrow the result, with the advised one in colour."""
     bars = []
     for test in result.next_tests:
         text = f"{_narrowing(test.narrowing)} in {duration(test.seconds)}"
         colour = HEALTHY if test is result.next_test else NEUTRAL
-        bars.append((test.label, test.narrowing, text, colour))
-    widest = max([0.1, *(test.narrowing for test in result.next_tests)])
+        bars.append(_LabelledBar(test.label, test.narrowing, text, colour))
+    widest = max([0.1, *(bar.size for bar in bars)])
     return _bars("How much each test should narrow the result", bars, widest, dark)
 
 
 def route_bars(routes: Sequence[Route], dark: bool) -> Chart:
-    bars = [
-        (r.name, r.mean_seconds, f"{r.mean_seconds / 60:.1f} min, right stage in {r.accuracy:.0%}", HEALTHY)
-        for r in routes
-    ]
-    return _bars("Mean time and accuracy", bars, max(1, *(r.mean_seconds for r in routes)), dark)
+    """Draw each route's mean time, with its accuracy in words."""
+    bars = []
+    for route in routes:
+        text = f"{route.mean_seconds / 60:.1f} min, right stage in {route.accuracy:.0%}"
+        bars.append(_LabelledBar(route.name, route.mean_seconds, text, HEALTHY))
+    longest = max([1, *(bar.size for bar in bars)])
+    return _bars("Mean time and accuracy", bars, longest, dark)
 
 
 def _narrowing(share: float) -> str:
     return "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
-def _bars(title: str, bars: Sequence[tuple[str, float, str, str]], full: float, dark: bool) -> Chart:
-    """Labelled bars, each from a name, a size, a text and a colour.
-
-    A bar of size `full` takes all the width that the words beside the bars leave.
-    """
-    rows = [{"name": name, "size": size / full, "text": text, "colour": c} for name, size, text, c in bars]
-    words = "; ".join(f"{name}, {text}" for name, _, text, _ in bars)
-    letters = max((len(text) for _, _, text, _ in bars), default=0)
+def _bars(title: str, bars: Sequence[_LabelledBar], full: float, dark: bool) -> Chart:
+    """Draw labelled bars. One of size `full` takes all the width that the words beside the bars leave."""
+    rows = [
+        {"name": bar.name, "size": bar.size / full, "text": bar.text, "colour": bar.colour} for bar in bars
+    ]
+    words = "; ".join(f"{bar.name}, {bar.text}" for bar in bars)
+    letters = max((len(bar.text) for bar in bars), default=0)
     return Chart(_bars_spec(letters, dark), {"rows": rows}, f"{title}. {words}.")
 
 
@@ -140,11 +152,12 @@ def _bars_spec(letters: int, dark: bool) -> Spec:
 
 
 def meta_tree(follow_up: FollowUp, dark: bool) -> Chart:
-    """The testing tree from left to right, with each level's held-out figures above its tests."""
+    """Draw the testing tree from left to right, with each level's held-out figures above its tests."""
     nodes = follow_up.nodes
     leaves = [node.path for node in nodes if not node.tests]
 
     def row_of(path: str) -> float:
+        """Return the row midway between a node's first and last leaves."""
         below = [row for row, leaf in enumerate(leaves) if leaf.startswith(path)]
         return (below[0] + below[-1]) / 2
 
@@ -162,6 +175,7 @@ def meta_tree(follow_up: FollowUp, dark: bool) -> Chart:
 
 
 def _box(node: Node, row: float, tree: Sequence[Node]) -> dict[str, object]:
+    """Return a node's place, words and colour. A test given earlier on its path is marked as done."""
     if node.tests:
         done: set[str] = set()
         for earlier in tree:
@@ -174,9 +188,16 @@ def _box(node: Node, row: float, tree: Sequence[Node]) -> dict[str, object]:
         lines = [node.action, f"{node.people_share:.0%} of visits", f"{node.rate:.0%} developed dementia"]
         colour = BAND_COLOURS[3 if node.higher_risk else 0]
     left = len(node.path)
-    top = row - 0.44
-    sides = {"x": left, "x2": left + 0.8, "middle": left + 0.4, "y": top, "y2": row + 0.44}
-    return sides | {"first_line": row - 0.1 * (len(lines) - 1), "text": "\n".join(lines), "colour": colour}
+    return {
+        "x": left,
+        "x2": left + 0.8,
+        "middle": left + 0.4,
+        "y": row - 0.44,
+        "y2": row + 0.44,
+        "first_line": row - 0.1 * (len(lines) - 1),
+        "text": "\n".join(lines),
+        "colour": colour,
+    }
 
 
 def _heading(level: Level) -> str:

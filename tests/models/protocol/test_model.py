@@ -74,7 +74,8 @@ def test_a_prerequisite_is_offered_first_and_not_charged_again(model, planner):
 
 def test_the_adaptive_route_nears_the_fixed_accuracy_in_less_time(item_planner, unseen):
     people = unseen.visits.iloc[:1500]
-    values, stage = item_planner.reference.features.transform(people), classes(people).to_numpy()
+    values = item_planner.reference.features.transform(people)
+    stage = classes(people).to_numpy()
     routes = external_routes(item_planner, 600, values, stage)
     fixed, adaptive = routes.fixed.summary(), routes.adaptive.summary()
     assert adaptive.mean_seconds < 0.6 * fixed.mean_seconds
@@ -96,7 +97,8 @@ def test_a_stored_model_answers_alike(model, clinic_cohort):
 
 def test_the_stored_fields_are_those_of_format_1(model):
     state = model.to_state()
-    reference, fit = state["planner"]["reference"], state["planner"]["fits"][0]
+    reference = state["planner"]["reference"]
+    fit = state["planner"]["fits"][0]
     assert set(reference) == {"features", "values", "stage", "names", "fold"}
     assert reference["names"] == ["Healthy", "Questionable or MCI", "Dementia range"]
     assert set(fit["factors"]) == {"loadings", "noise", "edges", "cuts", "stage_loadings", "stage_cuts"}
@@ -107,7 +109,8 @@ def test_the_stored_fields_are_those_of_format_1(model):
 
 
 def test_rewording_the_stages_changes_only_a_stored_models_labels(model, monkeypatch):
-    blob, before = pack(model.to_state()), model.assess(visit(mmse=25))
+    blob = pack(model.to_state())
+    before = model.assess(visit(mmse=25))
     reworded = ("Unimpaired", "Borderline", "Impaired")
     monkeypatch.setattr(explanation, "CLASSES", reworded)
     after = ProtocolModel.from_state(unpack(blob)).assess(visit(mmse=25))
@@ -122,7 +125,8 @@ def test_a_result_stored_with_labels_alone_finds_its_classes(model):
 
 
 def test_the_card_holds_on_other_people(model, clinic_cohort):
-    card, others = ProtocolModel.cross_validate(clinic_cohort, Recipe()).card, synthesise(400, 2)
+    card = ProtocolModel.cross_validate(clinic_cohort, Recipe()).card
+    others = synthesise(400, 2)
     outside = model.validate(others)
     assert list(outside.figures) == list(card.figures)
     assert abs(outside.figures["auc"].value - card.figures["auc"].value) < 0.05
@@ -162,8 +166,11 @@ def test_two_stages_and_very_few_tests(clinic_cohort, keys):
     ],
 )
 def test_the_card_has_a_plain_baseline(clinic_cohort, columns, ours, baseline):
-    visits, outcomes = clinic_cohort.visits, dementia_outcomes(clinic_cohort.visits)
-    visits = visits.assign(outcome_dementia=1.0 * outcomes.event, outcome_age=visits["age"] + outcomes.time)
+    visits = clinic_cohort.visits
+    outcomes = dementia_outcomes(visits)
+    visits = visits.assign(
+        outcome_dementia=outcomes.event.astype(float), outcome_age=visits["age"] + outcomes.time
+    )
     cohort = clinic_cohort.with_visits(visits[["person_id", "years", *columns]])
     card = ProtocolModel.cross_validate(cohort, Recipe()).card
     table = card.tables[0].frame()

@@ -36,53 +36,61 @@ class Followed:
     visits: np.ndarray
     #: Dementia within `horizon` years of the visit.
     event: np.ndarray
+    #: Each row's person, numbered from 0, and that person's fold.
     person: np.ndarray
     fold: np.ndarray
     horizon: int
+    #: The cohort's median, or 0 where nobody was seen twice.
     years_between_visits: float
 
     @classmethod
     def of(cls, cohort: Cohort, recipe: Recipe) -> Self:
-        """Raises InvalidInput with the reason where the cohort cannot serve."""
+        """Return the visits for the longest of HORIZONS that has enough people, or raise InvalidInput."""
         outcomes = dementia_outcomes(cohort.visits)
         for horizon in HORIZONS:
             label = outcomes.label(horizon)
-            keys = _well_measured(cohort.with_visits(cohort.visits[~np.isnan(label)]), recipe)
+            labelled = ~np.isnan(label)
+            keys = _well_measured(cohort.with_visits(cohort.visits[labelled]), recipe)
             tests = [key for key in keys if key not in _BACKGROUND]
-            rows = np.flatnonzero(~np.isnan(label) & cohort.visits[tests].notna().any(axis=1))
-            rows = _sample(rows, outcomes.person, recipe.seed)
-            if enough_people(outcomes.person[rows], label[rows] == 1):
+            tested = cohort.visits[tests].notna().any(axis=1)
+            rows = _sample(np.flatnonzero(labelled & tested), outcomes.person, recipe.seed)
+            event = label[rows] == 1
+            if enough_people(outcomes.person[rows], event):
                 break
         else:
             raise InvalidInput(_LACKS)
-        person, event = pd.factorize(outcomes.person[rows])[0], label[rows] == 1
-        features = Features.fit(
-            cohort.with_visits(cohort.visits.iloc[rows]), with_needs(keys, cohort.catalogue)
-        )
-        by_person = cohort.visits["years"].groupby(outcomes.person)
-        visits, gaps = by_person.cumcount().to_numpy()[rows] + 1, by_person.diff().dropna()
-        past = np.full((len(rows), MOST_VISITS, len(features.keys)), np.nan, dtype=np.float32)
-        for back in range(MOST_VISITS):
-            past[visits > back, back] = features.transform(cohort.visits.iloc[rows[visits > back] - back])
-        fold = fold_of(person, event, seed=recipe.seed)
+
+        sampled = cohort.with_visits(cohort.visits.iloc[rows])
+        features = Features.fit(sampled, with_needs(keys, cohort.catalogue))
+        person, _ = pd.factorize(outcomes.person[rows])
+        years_by_person = cohort.visits["years"].groupby(outcomes.person)
+        visits_made = years_by_person.cumcount().to_numpy()[rows] + 1
+        gaps = years_by_person.diff().dropna()
         return cls(
-            features, past, visits, event, person, fold, horizon, float(gaps.median()) if len(gaps) else 0
+            features=features,
+            past=_past(features, cohort.visits, rows, visits_made),
+            visits=visits_made,
+            event=event,
+            person=person,
+            fold=fold_of(person, event, seed=recipe.seed),
+            horizon=horizon,
+            years_between_visits=float(gaps.median()) if len(gaps) else 0,
         )
 
     def summaries(self, visits: int) -> np.ndarray:
-        """(rows, measures, 4): the latest value, mean, SD and change over the last so many visits."""
+        """Return (rows, measures, 4): the latest value, mean, SD and change over the last so many visits."""
         past = self.past[:, :visits].astype(float)
         known = ~np.isnan(past)
         count = np.where(known.any(axis=1), known.sum(axis=1), np.nan)
-        latest, earliest = (
-            np.take_along_axis(past, position[:, None], axis=1)[:, 0]
-            for position in (known.argmax(axis=1), visits - 1 - known[:, ::-1].argmax(axis=1))
-        )
+        latest = _first_known(past, known)
+        earliest = _first_known(past[:, ::-1], known[:, ::-1])
         mean = np.nansum(past, axis=1) / count
-        spread = np.sqrt(np.nansum((past - mean[:, None]) ** 2, axis=1) / count)
+        sd = np.sqrt(np.nansum((past - mean[:, None]) ** 2, axis=1) / count)
         # One result shows no course, which is not the same as a steady one.
-        course = np.where(count > 1, [spread, latest - earliest], np.nan)
-        return np.stack([latest, mean, *course], axis=-1)
+        repeated = count > 1
+        sd = np.where(repeated, sd, np.nan)
+        change = np.where(repeated, latest - earliest, np.nan)
+        return np.stack([latest, mean, sd, change], axis=-1)
 
     def to_state(self) -> State:
         return {
@@ -111,22 +119,46 @@ class Followed:
 
 
 def enough_people(person: np.ndarray, event: np.ndarray) -> bool:
-    fewest = min(len(np.unique(person[event])), len(np.unique(person[~event])))
-    return fewest >= MIN_EVENTS and len(np.unique(person)) >= MIN_PEOPLE
+    """Return whether these rows hold enough people, in all and with each outcome."""
+    cases = len(np.unique(person[event]))
+    controls = len(np.unique(person[~event]))
+    return min(cases, controls) >= MIN_EVENTS and len(np.unique(person)) >= MIN_PEOPLE
 
 
 def _well_measured(labelled: Cohort, recipe: Recipe) -> list[str]:
-    """Tests, background facts and, as in the paper, CDR-SB: today's rating is no label for the future."""
-    rating = {"cdr_sb"} & set(labelled.visits.columns) & set(recipe.measures or ["cdr_sb"])
-    keys = [*predictors(labelled, recipe.measures), *rating]
-    keys = [key for key in keys if labelled.catalogue[key].is_test or key in (*_BACKGROUND, *rating)]
-    recorded = labelled.visits[keys].notna().mean().astype(float)
-    return recorded[recorded >= MIN_SHARE_TESTED].nlargest(MOST_MEASURES).index.tolist()
+    """Return the keys of the best recorded tests and background facts.
+
+    As in the paper, CDR-SB is among the tests: today's rating is no label for the future.
+    """
+    candidates = predictors(labelled, recipe.measures)
+    keys = [key for key in candidates if labelled.catalogue[key].is_test or key in _BACKGROUND]
+    rating_wanted = not recipe.measures or "cdr_sb" in recipe.measures
+    if rating_wanted and "cdr_sb" in labelled.visits:
+        keys.append("cdr_sb")
+    share_recorded = labelled.visits[keys].notna().mean().astype(float)
+    return share_recorded[share_recorded >= MIN_SHARE_TESTED].nlargest(MOST_MEASURES).index.tolist()
 
 
 def _sample(rows: np.ndarray, person: np.ndarray, seed: int) -> np.ndarray:
-    """Whole people, at random, up to MOST_ROWS."""
+    """Return at most MOST_ROWS of the positions `rows`, by taking whole people at random."""
     if len(rows) <= MOST_ROWS:
         return rows
-    turn = np.random.default_rng(seed).permutation(person.max() + 1)[person[rows]]
-    return rows[turn < np.sort(turn)[MOST_ROWS]]
+    rank_of_person = np.random.default_rng(seed).permutation(person.max() + 1)
+    rank = rank_of_person[person[rows]]
+    first_left_out = np.sort(rank)[MOST_ROWS]
+    return rows[rank < first_left_out]
+
+
+def _past(features: Features, visits: pd.DataFrame, rows: np.ndarray, visits_made: np.ndarray) -> np.ndarray:
+    """Return `Followed.past` for these positions in a table whose people's visits are together, in order."""
+    past = np.full((len(rows), MOST_VISITS, len(features.keys)), np.nan, dtype=np.float32)
+    for back in range(MOST_VISITS):
+        goes_back = visits_made > back
+        past[goes_back, back] = features.transform(visits.iloc[rows[goes_back] - back])
+    return past
+
+
+def _first_known(values: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Return the first known value along the visits of (rows, visits, measures), or NaN if there is none."""
+    position = known.argmax(axis=1, keepdims=True)
+    return np.take_along_axis(values, position, axis=1)[:, 0]

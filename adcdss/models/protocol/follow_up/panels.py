@@ -1,7 +1,7 @@
 """Cochrane's base models: one for every set of up to three tests, all from a single covariance matrix."""
 
 from collections.abc import Iterable
-from itertools import combinations, takewhile
+from itertools import combinations
 
 import numpy as np
 
@@ -12,67 +12,109 @@ from adcdss.models.protocol.follow_up.followed import Followed
 from adcdss.models.protocol.menu import Menu
 from adcdss.models.standardising import standardised
 
-MOST_TESTS, MOST_TOGETHER = 12, 3
+MOST_TESTS = 12
+MOST_TOGETHER = 3
 #: In rows' worth of evidence, on the latest value, the mean, the SD and the change. A course is noisier.
 _RIDGE = np.array([50.0, 50.0, 500.0, 500.0])
-#: Standard deviations beyond which a score counts no further.
-_FARTHEST = 4
+#: Standard scores are winsorised at this many standard deviations.
+_WINSOR_LIMIT = 4
 
 
 class Panels:
     """A test is a measure with those that follow from it, such as RAVLT. Every panel has the background."""
 
     def __init__(self, followed: Followed, terms: Terms) -> None:
-        self.followed, menu = followed, Menu(followed.features.measures, terms)
-        recorded = (~np.isnan(followed.past[:, 0])).sum(axis=0)
-        background = np.array([measure.modality in BACKGROUND for measure in menu.measures])
-        usable = menu.without_repeats((menu.allowed & ~background & (recorded > 0))[None])[0]
-        family = menu.first_step(np.arange(len(usable)), np.zeros_like(menu.brings))
-        heads = sorted(np.unique(family[usable]), key=lambda head: -recorded[family == head].max())
-        heads = sorted(heads[:MOST_TESTS])
-        if not heads:
-            raise InvalidInput("The meta-classifier has no test left that has a time and may be given.")
-        members = np.array([usable & (family == head) for head in heads])
-        self.members, self._background = members, background
-        self.labels = [_family_label(menu, each) for each in members]
-        self.seconds = np.array([menu.seconds @ menu.with_needs(each) for each in members])
-        sizes = range(0 if background.any() else 1, MOST_TOGETHER + 1)
-        picks = [pick for size in sizes for pick in combinations(range(len(heads)), size)]
+        """Raises InvalidInput where the terms leave no test."""
+        menu = Menu(followed.features.measures, terms)
+        self.followed = followed
+        self._background = np.array([measure.modality in BACKGROUND for measure in menu.measures])
+        #: (tests, measures).
+        self.members = _best_recorded_tests(followed, menu, self._background)
+        self.labels = [_test_label(menu, members) for members in self.members]
+        self.seconds = np.array([menu.seconds @ menu.with_needs(members) for members in self.members])
         #: (panels, tests). The last is every test together, which the tree never uses.
-        self.sets = np.array([np.isin(range(len(heads)), pick) for pick in [*picks, range(len(heads))]])
-        self._columns = [self.columns(each) for each in self.sets]
+        self.sets = _panel_sets(len(self.members), with_empty=any(self._background))
+        self._columns = [self.columns(tests) for tests in self.sets]
 
     def columns(self, tests: np.ndarray) -> np.ndarray:
-        """Where these tests and the background lie in the flattened summaries."""
-        read = np.outer(tests @ self.members, np.ones(len(_RIDGE), dtype=bool))
-        read[:, 0] |= self._background
+        """Return where the masked tests, and the background's latest values, lie in flattened summaries."""
+        read = np.zeros((len(self._background), len(_RIDGE)), dtype=bool)
+        read[self.members[tests].any(axis=0), :] = True
+        read[self._background, 0] = True
         return np.flatnonzero(read)
 
     def named(self, panel: int) -> tuple[str, ...]:
-        return tuple(self.labels[test] for test in np.flatnonzero(self.sets[panel])) or (
-            "Age and background",
-        )
+        """Return the labels of a panel's tests."""
+        if not self.sets[panel].any():
+            return ("Age and background",)
+        return tuple(self.labels[test] for test in np.flatnonzero(self.sets[panel]))
 
     def scores(self, summaries: np.ndarray, training: np.ndarray, panels: Iterable[int]) -> np.ndarray:
-        """(rows, panels): ridge discriminants fitted on the `training` rows. Above zero is higher risk."""
+        """Return (rows, panels) scores of ridge linear discriminants, fitted on the masked `training` rows.
+
+        Zero lies midway between the two outcomes' means, and above it is higher risk.
+        """
         table = summaries.reshape(len(summaries), -1)
-        table = standardised(table, table[training]).clip(-_FARTHEST, _FARTHEST)
-        event, seen = self.followed.event[training], table[training]
-        means = np.array([seen[event == side].sum(axis=0) / max((event == side).sum(), 1) for side in (0, 1)])
-        within = seen - means[event.astype(int)]
-        covariance = (within.T @ within + np.diag(np.resize(_RIDGE, table.shape[1]))) / len(seen)
-        weights = [_weights(covariance, means[1] - means[0], self._columns[panel]) for panel in panels]
-        return (table - means.mean(axis=0)) @ np.array(weights).T
+        table = standardised(table, table[training]).clip(-_WINSOR_LIMIT, _WINSOR_LIMIT)
+        seen = table[training]
+        event = self.followed.event[training]
+        control_mean = _mean_or_zero(seen[~event])
+        case_mean = _mean_or_zero(seen[event])
+
+        residuals = seen - np.where(event[:, None], case_mean, control_mean)
+        ridge = np.diag(np.tile(_RIDGE, summaries.shape[1]))
+        pooled_covariance = (residuals.T @ residuals + ridge) / len(seen)
+        difference = case_mean - control_mean
+        weights = [_discriminant(pooled_covariance, difference, self._columns[panel]) for panel in panels]
+        midpoint = (control_mean + case_mean) / 2
+        return (table - midpoint) @ np.array(weights).T
 
 
-def _weights(covariance: np.ndarray, difference: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    weights = np.zeros(len(difference))
-    weights[columns] = np.linalg.solve(covariance[columns][:, columns], difference[columns])
+def _best_recorded_tests(followed: Followed, menu: Menu, background: np.ndarray) -> np.ndarray:
+    """Return the measures of up to MOST_TESTS tests that may be given, as a (tests, measures) mask."""
+    recorded = (~np.isnan(followed.past[:, 0])).sum(axis=0)
+    usable = menu.without_repeats(menu.allowed & ~background & (recorded > 0))
+    if not usable.any():
+        raise InvalidInput("The meta-classifier has no test left that has a time and may be given.")
+    # Measures are of one test when the same measure, its head, is the first to be given for each.
+    nothing_given = np.zeros_like(menu.brings)
+    head_of = menu.first_step(np.arange(len(usable)), nothing_given)
+    best_recorded_first = sorted(
+        np.unique(head_of[usable]), key=lambda head: -recorded[head_of == head].max()
+    )
+    heads = sorted(best_recorded_first[:MOST_TESTS])
+    return np.array([usable & (head_of == head) for head in heads])
+
+
+def _panel_sets(test_count: int, with_empty: bool) -> np.ndarray:
+    """Return every set of up to MOST_TOGETHER tests, the smallest first, and then all tests together."""
+    picks: list[tuple[int, ...]] = [()] if with_empty else []
+    for size in range(1, MOST_TOGETHER + 1):
+        picks += combinations(range(test_count), size)
+    picks.append(tuple(range(test_count)))
+    sets = np.zeros((len(picks), test_count), dtype=bool)
+    for panel, tests in enumerate(picks):
+        sets[panel, list(tests)] = True
+    return sets
+
+
+def _mean_or_zero(rows: np.ndarray) -> np.ndarray:
+    return rows.sum(axis=0) / max(len(rows), 1)
+
+
+def _discriminant(covariance: np.ndarray, mean_difference: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return Fisher's weights for these columns, with zero for the rest."""
+    weights = np.zeros(len(mean_difference))
+    weights[columns] = np.linalg.solve(covariance[columns][:, columns], mean_difference[columns])
     return weights
 
 
-def _family_label(menu: Menu, members: np.ndarray) -> str:
-    """The words that its measures' labels start with."""
-    labels = [menu.measures[i].label for i in np.flatnonzero(members)]
-    shared = takewhile(lambda words: len(set(words)) == 1, zip(*map(str.split, labels), strict=False))
-    return " ".join(words[0] for words in shared).rstrip(",") or labels[0]
+def _test_label(menu: Menu, members: np.ndarray) -> str:
+    """Return the words that all its measures' labels start with, or failing that the first label."""
+    labels = [menu.measures[member].label for member in np.flatnonzero(members)]
+    shared = []
+    for words in zip(*(label.split() for label in labels), strict=False):
+        if len(set(words)) > 1:
+            break
+        shared.append(words[0])
+    return " ".join(shared).rstrip(",") or labels[0]

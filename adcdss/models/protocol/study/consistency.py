@@ -2,23 +2,30 @@
 
 import numpy as np
 
-from adcdss.models.protocol.association import discretised
 from adcdss.models.protocol.cfs import PATIENCE
+from adcdss.models.protocol.discretisation import discretised
 
 
 def consistent_items(values: np.ndarray, stage: np.ndarray) -> np.ndarray:
     """Return a mask of the columns to keep, by forward search. A missing answer is an answer of its own."""
     codes = discretised(values, stage) + 1
-    chosen, pattern = np.zeros(values.shape[1], dtype=bool), np.zeros(len(stage), dtype=int)
-    best, most, stale = chosen.copy(), agreeing(pattern, stage), 0
-    while stale < PATIENCE and most < len(stage) and not chosen.all():
-        patterns = pattern * (codes.max() + 1) + codes.T
-        counts = np.where(chosen, -1, [agreeing(each, stage) for each in patterns])
+    chosen = np.zeros(values.shape[1], dtype=bool)
+    # People with the same answers to the chosen items share a number.
+    pattern = np.zeros(len(stage), dtype=int)
+    best = chosen.copy()
+    most_agreeing = agreeing(pattern, stage)
+    steps_without_gain = 0
+    while steps_without_gain < PATIENCE and most_agreeing < len(stage) and not chosen.all():
+        pattern_with_each_item = pattern * (codes.max() + 1) + codes.T
+        counts = np.where(chosen, -1, [agreeing(each, stage) for each in pattern_with_each_item])
         item = counts.argmax()
-        chosen[item], pattern = True, np.unique(patterns[item], return_inverse=True)[1]
-        stale += 1
-        if counts[item] > most:
-            best, most, stale = chosen.copy(), counts[item], 0
+        chosen[item] = True
+        _, pattern = np.unique(pattern_with_each_item[item], return_inverse=True)
+        steps_without_gain += 1
+        if counts[item] > most_agreeing:
+            best = chosen.copy()
+            most_agreeing = counts[item]
+            steps_without_gain = 0
     return best
 
 

@@ -16,8 +16,10 @@ _HYPERPARAMETERS = {"n_estimators": 60, "min_samples_leaf": 5}
 
 def cost_analysis(panels: Panels, seed: int, progress: Progress) -> Table:
     """Return a forest's held-out figures as each test is added, the most important first."""
-    event, fold_numbers = panels.followed.event, panels.followed.fold
-    table, label = panels.followed.summaries(MOST_VISITS).reshape(len(event), -1), event.astype(int)
+    event = panels.followed.event
+    label = event.astype(int)
+    fold_numbers = panels.followed.fold
+    table = panels.followed.summaries(MOST_VISITS).reshape(len(event), -1)
     tests = np.arange(len(panels.seconds))
 
     def fit_predict(fold: Fold) -> np.ndarray:
@@ -33,7 +35,8 @@ def cost_analysis(panels: Panels, seed: int, progress: Progress) -> Table:
         fold_numbers, lambda fold: np.full(fold.test.sum(), event[fold.train].mean())
     )
     importance = _importances(panels, table, np.ones(len(event), dtype=bool), seed)
-    order, flagged = np.argsort(-importance), risk > base_rate
+    order = np.argsort(-importance)
+    flagged = risk > base_rate
     frame = pd.DataFrame(
         {
             "Test added": np.array(panels.labels)[order],
@@ -52,7 +55,11 @@ def cost_analysis(panels: Panels, seed: int, progress: Progress) -> Table:
 
 
 def _importances(panels: Panels, table: np.ndarray, training: np.ndarray, seed: int) -> np.ndarray:
-    columns, importance = panels.columns(panels.sets[-1]), np.zeros(table.shape[1])
-    values, event = filled(table[:, columns], training)[training], panels.followed.event[training]
-    importance[columns] = grow(values, event, seed, **_HYPERPARAMETERS).feature_importances_
-    return panels.members @ importance.reshape(panels.members.shape[1], -1).sum(axis=1)
+    """Return each test's importance to a forest on all tests: the sum over its measures and summaries."""
+    columns = panels.columns(panels.sets[-1])
+    values = filled(table[:, columns], training)[training]
+    forest = grow(values, panels.followed.event[training], seed, **_HYPERPARAMETERS)
+    by_column = np.zeros(table.shape[1])
+    by_column[columns] = forest.feature_importances_
+    by_measure = by_column.reshape(panels.members.shape[1], -1).sum(axis=1)
+    return panels.members @ by_measure

@@ -26,16 +26,19 @@ FEWEST_IN_FOLD = 100
 
 class ItemStudy:
     def __init__(self, planner: ProtocolPlanner, seed: int) -> None:
-        self.planner, self.seed = planner, seed
-        self.reference, self.menu = planner.reference, planner.menu(Terms())
+        self.planner = planner
+        self.seed = seed
+        self.reference = planner.reference
+        self.menu = planner.menu(Terms())
         #: Items where the cohort has them, and whole tests where it does not.
-        self.pool = self.menu.without_repeats(self.menu.allowed[None] & self.reference.scored)[0]
+        self.pool = self.menu.without_repeats(self.menu.allowed & self.reference.scored)
         self.on_one_fold = len(self.reference.stage) >= FOLDS * FEWEST_IN_FOLD
         self.folds = list(each_fold(self.reference.fold))
         self._forest_auc = cache(self._cross_validated)
 
     def tables(self, progress: Progress) -> Iterator[Table]:
-        chosen, aucs = np.zeros((len(SELECTORS), FOLDS, len(self.pool)), dtype=bool), []
+        chosen = np.zeros((len(SELECTORS), FOLDS, len(self.pool)), dtype=bool)
+        aucs = []
         for fold in self.folds:
             progress(0.7 * fold.number / FOLDS, f"Selecting items, fold {fold.number + 1} of {FOLDS}")
             chosen[:, fold.number] = self._select(fold)
@@ -54,8 +57,10 @@ class ItemStudy:
     def _select(self, fold: Fold) -> np.ndarray:
         """Return a mask of the items that each of SELECTORS chooses in this fold."""
         people = self.reference.rows(fold.test if self.on_one_fold else fold.train)
-        chosen, values = np.zeros((len(SELECTORS), len(self.pool)), dtype=bool), people.values[:, self.pool]
-        chosen[0] = cost_cfs(Association.of(people.values, people.stage).among(self.pool), self.menu, 0)
+        values = people.values[:, self.pool]
+        association = Association.of(people.values, people.stage).among(self.pool)
+        chosen = np.zeros((len(SELECTORS), len(self.pool)), dtype=bool)
+        chosen[0] = cost_cfs(association, self.menu, penalty=0)
         chosen[1, self.pool] = boruta(values, people.stage, self.seed)
         chosen[2, self.pool] = consistent_items(values, people.stage)
         return chosen
@@ -73,7 +78,8 @@ class ItemStudy:
         return float(np.mean([self._forest(np.array(chosen), fold.train, fold.test) for fold in self.folds]))
 
     def _forest(self, chosen: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
-        values, stage = self.reference.values[:, chosen], self.reference.stage
+        values = self.reference.values[:, chosen]
+        stage = self.reference.stage
         return hand_till_auc(stage[test], forest_chances(values, stage, train, test, self.seed))
 
     def _seconds(self, chosen: np.ndarray) -> float:
@@ -120,7 +126,8 @@ class ItemStudy:
             row["Merit"] = merit(fits[-1], self.menu, chosen, penalty)
             row["Forest AUC"] = self._forest_auc(tuple(chosen))
             if nested:
-                row["Held-out AUC"] = self.planner.figures([self.menu.with_needs(each) for each in sets])[0]
+                with_needs = [self.menu.with_needs(each) for each in sets]
+                row["Held-out AUC"] = self.planner.judge.figures(with_needs).auc
             rows.append(row | {"Chosen": " ".join(np.array(self.menu.keys)[chosen])})
         note = "As in the paper, the forest is tested on people who helped to choose the items."
         if nested:
@@ -143,5 +150,6 @@ class ItemStudy:
         )
 
     def _as_given(self, total: int) -> np.ndarray:
+        """Return a mask of an instrument's items where the cohort has most of them, or else of its total."""
         within = np.array([parts(key) <= parts(self.menu.keys[total]) for key in self.menu.keys])
-        return self.menu.without_repeats(within[None] & self.reference.scored)[0]
+        return self.menu.without_repeats(within & self.reference.scored)

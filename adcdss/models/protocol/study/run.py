@@ -6,7 +6,8 @@ from adcdss.domain.modelling.protocols import Terms
 from adcdss.models.method import Progress, Recipe, part_of, silent
 from adcdss.models.protocol.card import cross_validated_card
 from adcdss.models.protocol.follow_up.panels import Panels
-from adcdss.models.protocol.follow_up.schedule import follow_up_tables, plan_follow_up
+from adcdss.models.protocol.follow_up.schedule import plan_follow_up
+from adcdss.models.protocol.follow_up.tables import follow_up_tables
 from adcdss.models.protocol.planning import ProtocolPlanner
 from adcdss.models.protocol.sources import sources_in
 from adcdss.models.protocol.study.cost_analysis import cost_analysis

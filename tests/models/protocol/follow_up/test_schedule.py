@@ -6,7 +6,7 @@ import pytest
 from adcdss.domain.modelling.protocols import Terms
 from adcdss.domain.results.base import Withheld
 from adcdss.models.method import Recipe
-from adcdss.models.protocol.follow_up.meta_tree import split_values
+from adcdss.models.protocol.follow_up.meta_tree import gain_per_expected_second
 from adcdss.models.protocol.follow_up.panels import Panels
 from adcdss.models.protocol.follow_up.schedule import plan_follow_up
 from adcdss.models.protocol.model import ProtocolModel
@@ -23,7 +23,8 @@ def test_summaries_read_that_visit_and_earlier_ones_only(model):
 
 
 def test_each_test_is_charged_once_along_a_path(model):
-    panels, nodes = Panels(model.followed, Terms()), {n.path: n for n in model.follow_up(Terms()).nodes}
+    panels = Panels(model.followed, Terms())
+    nodes = {node.path: node for node in model.follow_up(Terms()).nodes}
     seconds = dict(zip(panels.labels, panels.seconds, strict=True))
     assert seconds["Logical memory"] == 480
     for path in nodes:
@@ -34,9 +35,10 @@ def test_each_test_is_charged_once_along_a_path(model):
 
 
 def test_of_equally_telling_panels_the_quicker_wins(model):
-    panels, event = Panels(model.followed, Terms()), model.followed.event
+    panels = Panels(model.followed, Terms())
+    event = model.followed.event
     verdicts = np.tile(event[:, None], len(panels.sets) - 1)
-    value = split_values(panels, verdicts, event, np.zeros(len(panels.seconds), dtype=bool))
+    value = gain_per_expected_second(panels, verdicts, event, np.zeros(len(panels.seconds), dtype=bool))
     by_time = np.argsort(panels.sets[:-1] @ panels.seconds, kind="stable")
     assert (np.diff(value[by_time]) <= 1e-9).all() and value[by_time[-1]] > 0
 
