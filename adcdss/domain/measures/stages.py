@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 BANDS = ("Normal", "Questionable", "Mild", "Moderate", "Severe")
 CLASSES = ("Healthy", "Questionable or MCI", "Dementia range")
-#: The words by which stored models, and results from 0.1.0 and 0.2.0, name each position in CLASSES.
-#: They stay as they are if CLASSES is reworded.
+#: The keys by which stored models and results name each position in CLASSES. They are never shown, and stay
+#: as they are if CLASSES is reworded.
 STORED_CLASS_NAMES = ("Healthy", "Questionable or MCI", "Dementia range")
 #: The first band in the dementia range.
 MILD = 2

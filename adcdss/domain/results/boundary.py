@@ -32,7 +32,7 @@ class Plane:
     #: Short lines that make up the boundary, and strips that cover its inside.
     outline: tuple[Span, ...]
     inside: tuple[Span, ...]
-    #: A sample of each class of the reference group, by its label.
+    #: A sample of each class of the reference group, by its key in STORED_CLASS_NAMES.
     groups: dict[str, tuple[Coordinates, ...]]
     #: The patient's visits that have both tests, oldest first; the last is this one.
     visits: tuple[Coordinates, ...]
@@ -42,6 +42,7 @@ class Plane:
 class Spread:
     """Held-out DtB in one class of the reference group."""
 
+    #: One of STORED_CLASS_NAMES.
     group: str
     visits: int
     #: The 5th, 25th, 50th, 75th and 95th centiles.

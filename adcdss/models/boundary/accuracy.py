@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from adcdss.domain.measures.stages import CLASSES
+from adcdss.domain.measures.stages import CLASSES, STORED_CLASS_NAMES
 from adcdss.domain.results.boundary import Accuracy, Spread
 from adcdss.models.boundary.training_data import HEALTHY, MIN_CONTROLS, StagedVisits
 
@@ -52,7 +52,9 @@ def spreads_of(stage: np.ndarray, distances: np.ndarray) -> dict[int, Spread]:
     spreads = {}
     for number, group in _by_class(stage, distances).items():
         centiles = np.percentile(group, [5, 25, 50, 75, 95]).round(3)
-        spreads[number] = Spread(group=CLASSES[number], visits=len(group), centiles=tuple(centiles.tolist()))
+        spreads[number] = Spread(
+            group=STORED_CLASS_NAMES[number], visits=len(group), centiles=tuple(centiles.tolist())
+        )
     return spreads
 
 

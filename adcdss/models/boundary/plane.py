@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from adcdss.domain.measures.stages import CLASSES
+from adcdss.domain.measures.stages import STORED_CLASS_NAMES
 from adcdss.domain.results.boundary import Plane
 from adcdss.models.boundary.training_data import StagedVisits
 from adcdss.models.features import Features
@@ -29,10 +29,10 @@ def draw_plane(
     visits = _complete_rows(history[:, pair]) * signs
     on_pair = reference.values[:, pair]
     groups = {}
-    for stage, label in enumerate(CLASSES):
+    for stage, key in enumerate(STORED_CLASS_NAMES):
         points = _complete_rows(on_pair[reference.stage == stage])
         if len(points):
-            groups[label] = points[:POINTS_PER_GROUP] * signs
+            groups[key] = points[:POINTS_PER_GROUP] * signs
     # Two tests may never have been taken together, so the window also holds each one's usual range.
     usual = np.nanpercentile(on_pair, [2, 98], axis=0) * signs
     low, high = _window(np.vstack([visits, usual, *groups.values()]))
@@ -46,7 +46,7 @@ def draw_plane(
         window=tuple(np.concatenate([low, high]).round(digits).tolist()),
         outline=_rounded_rows(_zero_contour(grid, heights), digits),
         inside=_rounded_rows(_inside_strips(grid, heights), digits),
-        groups={label: _rounded_rows(points, digits) for label, points in groups.items()},
+        groups={key: _rounded_rows(points, digits) for key, points in groups.items()},
         visits=_rounded_rows(visits, digits),
     )
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import altair as alt
 
-from adcdss.domain.measures.stages import CLASSES
+from adcdss.domain.measures.stages import CLASSES, STORED_CLASS_NAMES
 from adcdss.domain.results.boundary import BAR_BANDS, BAR_EDGES, BoundaryResult, Plane, Span
 from adcdss.reporting.charts.chart import (
     BAND_COLOURS,
@@ -72,7 +72,9 @@ def boundary_plane(plane: Plane, dark: bool) -> Chart:
     data = {
         "inside": _spans(plane.inside),
         "outline": _spans(plane.outline),
-        "rows": [{"x": x, "y": y, "group": name} for name, group in plane.groups.items() for x, y in group],
+        "rows": [
+            {"x": x, "y": y, "group": _label(key)} for key, group in plane.groups.items() for x, y in group
+        ],
         "visits": visits,
         "patient": visits[-1:],
         "label": [_label_position(x, y, plane.window)],
@@ -82,6 +84,10 @@ def boundary_plane(plane: Plane, dark: bool) -> Chart:
     frame = {"x": _plane_axis("x", x_title, left, right), "y": _plane_axis("y", y_title, bottom, top)}
     words = f"The healthy boundary over {' and '.join(plane.labels)}. This visit is at {x:g} and {y:g}."
     return Chart(_plane_spec(dark) | {"encoding": frame}, data, words)
+
+
+def _label(class_key: str) -> str:
+    return CLASSES[STORED_CLASS_NAMES.index(class_key)]
 
 
 def _label_position(x: float, y: float, window: Span) -> dict[str, float]:
@@ -133,12 +139,11 @@ def group_spreads(result: BoundaryResult, dark: bool) -> Chart:
     """Return a box for each group's middle half and a line for nine in ten, with the patient across them."""
     rows = []
     for spread in result.spreads:
-        name = f"{spread.group} ({spread.visits:,})"
+        name = f"{_label(spread.group)} ({spread.visits:,})"
         centiles = dict(zip(("p5", "p25", "p50", "p75", "p95"), spread.centiles, strict=True))
-        # A stored result names a class by its label alone, and may lack either impaired class.
-        colour = CLASS_COLOURS[CLASSES.index(spread.group)]
+        colour = CLASS_COLOURS[STORED_CLASS_NAMES.index(spread.group)]
         rows.append({"name": name, "colour": colour, **centiles})
-    medians = "; ".join(f"{spread.group}, {spread.centiles[2]:.1f}" for spread in result.spreads)
+    medians = "; ".join(f"{_label(spread.group)}, {spread.centiles[2]:.1f}" for spread in result.spreads)
     words = f"This visit is at {result.dtb:.1f}. The median of each group: {medians}."
     return Chart(_spreads_spec(dark), {"rows": rows, "patient": [{"at": result.dtb}]}, words)
 

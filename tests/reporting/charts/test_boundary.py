@@ -36,8 +36,13 @@ def test_the_patient_is_drawn_where_the_result_says(result):
 @pytest.mark.parametrize(
     ("stored", "colour"), [("Questionable or MCI", MIDDLE), ("Dementia range", IMPAIRED)]
 )
-def test_a_class_keeps_its_colour_under_the_label_that_releases_stored(result, stored, colour):
-    """Either impaired class may be absent, so only the label says which this is."""
+def test_a_class_keeps_its_colour_under_its_stored_key(result, stored, colour):
+    """Either impaired class may be absent, so only the key says which this is."""
     spreads = tuple(replace(result.spreads[0], group=label) for label in ("Healthy", stored))
     rows = group_spreads(replace(result, spreads=spreads), False).data["rows"]
     assert [row["colour"] for row in rows] == [HEALTHY, colour]
+
+
+def test_a_stored_result_is_drawn_with_reworded_classes(result, monkeypatch):
+    monkeypatch.setattr("adcdss.reporting.charts.boundary.CLASSES", ("Well", "Unsure", "Impaired"))
+    assert group_spreads(result, False).data["rows"][0]["name"].startswith("Well (")
