@@ -1,3 +1,6 @@
+import compileall
+import gc
+import os
 from contextlib import ExitStack
 from functools import cache
 
@@ -9,8 +12,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Compile the product once, or with PYTHONDONTWRITEBYTECODE set each server and job would do it again."""
+    if not hasattr(config, "workerinput"):
+        for package in ("adcdss", "db", "portal"):
+            compileall.compile_dir(config.rootpath / package, quiet=1)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a browser test spends a third of its time waiting."""
+    return min(os.cpu_count() + 1, 8)
+
+
 def pytest_collection_finish():
     threadpool_limits(1)
+    # Streamlit collects garbage after every run of a page, and need not go through the imports each time.
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture
@@ -19,7 +37,25 @@ def backend():
 
 
 @pytest.fixture(scope="session")
-def templates(tmp_path_factory):
+def remembered_cards():
+    """Many tests train on the same cohort, on each database. A seed fixes its card, so that is made once."""
+    from adcdss.services.governance.unchecked import training_job
+
+    cards, make = {}, training_job.held_out_card
+
+    def held_out_card(kind, cohort, recipe, progress):
+        key = kind, recipe, cohort.name, tuple(cohort.catalogue.values()), cohort.visits.to_csv()
+        if key not in cards:
+            cards[key] = make(kind, cohort, recipe, progress)
+        return cards[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training_job, "held_out_card", held_out_card)
+        yield
+
+
+@pytest.fixture(scope="session")
+def templates(tmp_path_factory, remembered_cards):
     """Gives the closed store of an empty clinic, or of one with all five methods live."""
     from tests.clinic import Clinic
     from tests.databases import new_store

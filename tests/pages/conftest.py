@@ -26,8 +26,10 @@ class PageTest(AppTest):
 
 
 @pytest.fixture
-def open_page(caplog):
+def open_page(caplog, monkeypatch):
     """Opens a page in the real frame, as a user. A fault on any page fails the test."""
+    # We use no custom component, and each AppTest would read every installed package's metadata to find one.
+    monkeypatch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
 
     def opened(ctx, name, **query):
         session.use_store(ctx.store)
