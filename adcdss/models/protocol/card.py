@@ -56,7 +56,7 @@ def cross_validated_card(planner: ProtocolPlanner, first: Cohort) -> CrossValida
     age = CATALOGUE["age"]
     table = reference.features.named(reference.values).assign(age=as_numbers(first.visits, [age])[:, 0])
     ours = _Rival(f"Best protocol in {duration(seconds)}", plan.seconds / 60, plan.people, plan.auc)
-    baseline = _baseline([age, *reference.features.measures], table, reference.stage, reference.fold)
+    baseline = _baseline([age, *reference.features.measures], table, reference.stage, reference.fold_numbers)
     card = _card(planner, answers)
     tests = "; ".join(step.label for step in plan.steps)
     card = replace(
@@ -97,7 +97,7 @@ def follow_up_card(follow_up: FollowUp, followed: Followed) -> Card:
     features = followed.features
     event = followed.event.astype(int)
     ours = _Rival("Meta-classifier", deepest.seconds / 60, len(event), deepest.auc)
-    baseline = _baseline(features.measures, features.named(followed.past[:, 0]), event, followed.fold)
+    baseline = _baseline(features.measures, features.named(followed.past[:, 0]), event, followed.fold_numbers)
     tables = [_rivals_table([ours, baseline]), *follow_up_tables(follow_up)]
     return Card(follow_up.people, len(event), figures, features.keys, tables, [remark])
 

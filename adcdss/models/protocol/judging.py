@@ -34,7 +34,7 @@ class SetJudge:
         def fit_predict(fold: Fold) -> np.ndarray:
             return self._fold_chances(fold.number, sets[fold.number].tobytes())
 
-        return predict_held_out(self.reference.fold, fit_predict)
+        return predict_held_out(self.reference.fold_numbers, fit_predict)
 
     def figures(self, sets: Sequence[np.ndarray]) -> SetFigures:
         """Return the figures of `held_out_chances`, among the people who have any."""
@@ -56,7 +56,7 @@ class SetJudge:
         if not chosen.any():
             # Where a fold could choose nothing, its people count against the protocol, at the base rates.
             tested[:] = True
-        held_out = reference.fold == fold_number
+        held_out = reference.fold_numbers == fold_number
         training = tested & ~held_out
         model = OrdinalLogistic().fit(values[training], reference.stage[training])
         return np.where(tested[held_out, None], model.predict_proba(values[held_out]), np.nan)

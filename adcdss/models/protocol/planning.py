@@ -11,7 +11,7 @@ from adcdss.domain.errors import InvalidInput
 from adcdss.domain.measures.measure import LARGEST
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.modelling.protocols import PENALTIES, Plan, Point, Terms, duration
-from adcdss.models.evaluation.folds import FOLDS
+from adcdss.models.evaluation.folds import FOLDS, each_fold
 from adcdss.models.method import Recipe, State
 from adcdss.models.protocol.association import Association
 from adcdss.models.protocol.cfs import cost_cfs
@@ -84,7 +84,7 @@ class ProtocolPlanner:
     @classmethod
     def fit(cls, reference: FirstVisits) -> Self:
         """Fit once without each fold, and once to everyone."""
-        fits = [SelectionFit.of(reference.rows(reference.fold != number)) for number in range(FOLDS)]
+        fits = [SelectionFit.of(reference.rows(fold.train)) for fold in each_fold(reference.fold_numbers)]
         return cls(reference, [*fits, SelectionFit.of(reference)])
 
     def quickest(self, terms: Terms) -> float:

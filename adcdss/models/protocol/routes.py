@@ -67,7 +67,7 @@ def held_out_routes(planner: ProtocolPlanner, terms: Terms, seconds: float) -> R
     stage = planner.reference.stage
     by_fold = [
         _routes(planner, terms, seconds, fold.number, values, stage, np.flatnonzero(fold.test))
-        for fold in each_fold(planner.reference.fold)
+        for fold in each_fold(planner.reference.fold_numbers)
     ]
     return Routes(*(RouteResults.joined(parts) for parts in zip(*by_fold, strict=True)))
 

@@ -30,7 +30,7 @@ class FirstVisits:
     #: The positions in CLASSES that the cohort has enough people in, mildest first.
     classes: tuple[int, ...]
     #: Each person's fold number.
-    fold: np.ndarray
+    fold_numbers: np.ndarray
 
     @classmethod
     def of(cls, cohort: Cohort, recipe: Recipe) -> Self:
@@ -46,8 +46,8 @@ class FirstVisits:
             )
         features = Features.fit(first, with_needs(tests, cohort.catalogue))
         values = np.where(np.isin(features.keys, tests), features.transform(first.visits), np.nan)
-        fold = fold_of(np.arange(len(stage)), stage, seed=recipe.seed)
-        return cls(features, values, stage, tuple(int(number) for number in found), fold)
+        fold_numbers = fold_of(np.arange(len(stage)), stage, seed=recipe.seed)
+        return cls(features, values, stage, tuple(int(number) for number in found), fold_numbers)
 
     @property
     def scored(self) -> np.ndarray:
@@ -55,7 +55,9 @@ class FirstVisits:
         return ~np.isnan(self.values).all(axis=0)
 
     def rows(self, which: np.ndarray) -> Self:
-        return replace(self, values=self.values[which], stage=self.stage[which], fold=self.fold[which])
+        return replace(
+            self, values=self.values[which], stage=self.stage[which], fold_numbers=self.fold_numbers[which]
+        )
 
     def to_state(self) -> State:
         return {
@@ -63,7 +65,7 @@ class FirstVisits:
             "values": self.values,
             "stage": self.stage,
             "names": [STORED_CLASS_NAMES[number] for number in self.classes],
-            "fold": self.fold,
+            "fold": self.fold_numbers,
         }
 
     @classmethod
@@ -73,7 +75,7 @@ class FirstVisits:
             values=state["values"],
             stage=state["stage"],
             classes=tuple(STORED_CLASS_NAMES.index(name) for name in state["names"]),
-            fold=state["fold"],
+            fold_numbers=state["fold"],
         )
 
 

@@ -38,7 +38,7 @@ class Followed:
     event: np.ndarray
     #: Each row's person, numbered from 0, and that person's fold.
     person: np.ndarray
-    fold: np.ndarray
+    fold_numbers: np.ndarray
     horizon: int
     #: The cohort's median, or 0 where nobody was seen twice.
     years_between_visits: float
@@ -72,7 +72,7 @@ class Followed:
             visits=visits_made,
             event=event,
             person=person,
-            fold=fold_of(person, event, seed=recipe.seed),
+            fold_numbers=fold_of(person, event, seed=recipe.seed),
             horizon=horizon,
             years_between_visits=float(gaps.median()) if len(gaps) else 0,
         )
@@ -99,7 +99,7 @@ class Followed:
             "visits": self.visits,
             "event": self.event,
             "person": self.person,
-            "fold": self.fold,
+            "fold": self.fold_numbers,
             "horizon": self.horizon,
             "years_between_visits": self.years_between_visits,
         }
@@ -112,7 +112,7 @@ class Followed:
             visits=state["visits"],
             event=state["event"],
             person=state["person"],
-            fold=state["fold"],
+            fold_numbers=state["fold"],
             horizon=state["horizon"],
             years_between_visits=state["years_between_visits"],
         )

@@ -27,7 +27,7 @@ def plan_follow_up(followed: Followed, terms: Terms) -> FollowUp:
     choices = []
     # No row is in the fold numbered FOLDS, so the last round leaves nobody out.
     for left_out in range(FOLDS + 1):
-        training = followed.fold != left_out
+        training = followed.fold_numbers != left_out
         training_verdicts = verdicts[left_out][training]
         trees.append(MetaTree.grow(panels, training_verdicts, followed.event[training]))
         choices.append(_best_of_each_size(panels, training_verdicts, followed.event[training]))
@@ -49,14 +49,14 @@ def plan_follow_up(followed: Followed, terms: Terms) -> FollowUp:
 
 def _nested_verdicts(panels: Panels) -> np.ndarray:
     """Return (FOLDS + 1, rows, panels): [k] is from models that saw neither the row's fold nor fold k."""
-    fold = panels.followed.fold
+    fold_numbers = panels.followed.fold_numbers
     panel_count = len(panels.sets) - 1
     summaries = panels.followed.summaries(MOST_VISITS)
-    verdicts = np.zeros((FOLDS + 1, len(fold), panel_count), dtype=bool)
+    verdicts = np.zeros((FOLDS + 1, len(fold_numbers), panel_count), dtype=bool)
     # One fit without two folds serves each of them while the other is left out.
     for first, second in combinations(range(FOLDS + 1), 2):
-        in_first = fold == first
-        in_second = fold == second
+        in_first = fold_numbers == first
+        in_second = fold_numbers == second
         higher = panels.scores(summaries, ~in_first & ~in_second, range(panel_count)) > 0
         verdicts[first, in_second] = higher[in_second]
         verdicts[second, in_first] = higher[in_first]
@@ -70,7 +70,7 @@ def _tree_level(followed: Followed, trees: list[MetaTree], verdicts: np.ndarray,
         reached = trees[fold.number].follow(verdicts[fold.test], depth)
         return np.column_stack([reached.higher_risk, reached.rate])
 
-    higher_risk, rate = predict_held_out(followed.fold, predict).T
+    higher_risk, rate = predict_held_out(followed.fold_numbers, predict).T
     # The time is that of the tree that is shown, since that is the one a clinic would follow.
     seconds = trees[-1].follow(verdicts, depth).seconds.mean()
     return _level(f"Level {depth}", MOST_VISITS, seconds, followed.event, higher_risk.astype(bool), rate)
@@ -127,7 +127,7 @@ def _held_out_scores(panels: Panels, choices: list[list[int]], visits: int) -> n
     def fit_predict(fold: Fold) -> np.ndarray:
         return panels.scores(summaries, fold.train, choices[fold.number])[fold.test]
 
-    return predict_held_out(panels.followed.fold, fit_predict)
+    return predict_held_out(panels.followed.fold_numbers, fit_predict)
 
 
 def _leanest(rows: list[Level]) -> Level:

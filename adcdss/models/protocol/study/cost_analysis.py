@@ -18,7 +18,7 @@ def cost_analysis(panels: Panels, seed: int, progress: Progress) -> Table:
     """Return a forest's held-out figures as each test is added, the most important first."""
     event = panels.followed.event
     label = event.astype(int)
-    fold_numbers = panels.followed.fold
+    fold_numbers = panels.followed.fold_numbers
     table = panels.followed.summaries(MOST_VISITS).reshape(len(event), -1)
     tests = np.arange(len(panels.seconds))
 

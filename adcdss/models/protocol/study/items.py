@@ -33,7 +33,7 @@ class ItemStudy:
         #: Items where the cohort has them, and whole tests where it does not.
         self.pool = self.menu.without_repeats(self.menu.allowed & self.reference.scored)
         self.on_one_fold = len(self.reference.stage) >= FOLDS * FEWEST_IN_FOLD
-        self.folds = list(each_fold(self.reference.fold))
+        self.folds = list(each_fold(self.reference.fold_numbers))
         self._forest_auc = cache(self._cross_validated)
 
     def tables(self, progress: Progress) -> Iterator[Table]:
