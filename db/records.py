@@ -35,7 +35,7 @@ class Patient(SQLModel, table=True):
 
 
 class PatientTerm(SQLModel, table=True):
-    """A folded word of a name, the number or the birth date: search is a range scan over these."""
+    """The `match_key` of a word of a name, the number or the birth date. Search scans a range of these."""
 
     __tablename__ = "patient_term"
     __table_args__ = (Index("ix_patient_term_patient", "patient_id", "term"),)
@@ -103,6 +103,8 @@ class Assessment(SQLModel, table=True):
     signals: dict[str, Any] = json_of(dict)
     #: The installation's CSF assay at the time.
     csf_assay: str | None = None
+    #: The release of adcdss. 0.2.0 also stands for 0.1.0, which gave the same results from a version.
+    issued_by: str
     at: datetime = stamp()
 
 

@@ -1,10 +1,13 @@
 """What each release stored still opens, and says what it said."""
 
+from importlib.metadata import version
+
 import pytest
 from sqlmodel import select
 
 from adcdss.domain.errors import Denied
-from adcdss.services.assessment.assessments import read_as_issued
+from adcdss.domain.results.replay import Fix
+from adcdss.services.assessment.assessments import read_as_issued, replay_assessment
 from adcdss.services.core.audit_chain import first_break
 from adcdss.services.core.sessions import identify
 from db.records import Assessment
@@ -66,6 +69,12 @@ def test_each_assessments_scores_are_those_of_its_results(ctx, installation):
 def test_a_confounder_noted_later_is_no_part_of_what_was_issued(ctx, installation):
     noted_later, noted_before = (" ".join(read_as_issued(ctx, key).cautions) for key in (11, 17))
     assert "hearing" not in noted_later and "hearing" in noted_before
+
+
+def test_replay_names_a_later_fix_only_for_what_was_issued_before_it(ctx, installation, monkeypatch):
+    fix = Fix(version("adcdss"), "severity", "An invented fix.")
+    monkeypatch.setattr("adcdss.domain.results.replay.FIXES", (fix,))
+    assert [replay.fixes for replay in replay_assessment(ctx, 17) if replay.fixes] == [(fix,)]
 
 
 def test_documents_keep_every_line(installation, ctx):

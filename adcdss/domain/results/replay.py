@@ -18,7 +18,7 @@ _ROUNDING = 1e-6
 
 @dataclass(frozen=True)
 class Fix:
-    """A change that can alter what a version trained by an earlier release says."""
+    """A change that can alter what a stored version says of the same inputs."""
 
     release: str
     method: str
@@ -35,7 +35,7 @@ class Replay:
     method: str
     issued: Result | Withheld
     today: Result | Withheld
-    #: The method's fixes since the version was trained.
+    #: The method's fixes since the assessment was issued.
     fixes: tuple[Fix, ...]
 
     @property
@@ -51,7 +51,7 @@ class Replay:
         if not self.fixes:
             return UNEXPLAINED
         changes = [f"Release {fix.release}: {fix.what}" for fix in self.fixes]
-        return "\n".join(["The method has changed since this version was trained.", *changes])
+        return "\n".join(["The method has changed since this assessment was issued.", *changes])
 
 
 def fixes_since(release: str, method: str) -> tuple[Fix, ...]:

@@ -70,5 +70,5 @@ def preview_thresholds(ctx: Context, proposed: Thresholds) -> FlagRates:
         return FlagRates(len(signals), rates(load_setting(op.session, Thresholds)), rates(proposed))
 
 
-def _listed(care_setting: object) -> str:
-    return ", ".join(f"{name} {value}" for name, value in to_plain(care_setting).items())
+def _listed(setting: object) -> str:
+    return ", ".join(f"{name} {value}" for name, value in to_plain(setting).items())

@@ -13,7 +13,6 @@ from adcdss.services.assessment.unchecked.issued import (
 from adcdss.services.core.operation import Context, read_operation, write_operation
 from adcdss.services.records.unchecked.history import visit_table
 from adcdss.services.records.unchecked.patient_access import open_visit
-from db.learning import ModelVersion
 
 
 def read_assessment(ctx: Context, assessment_id: int) -> AssessmentView:
@@ -45,7 +44,6 @@ def replay_assessment(ctx: Context, assessment_id: int) -> list[Replay]:
         replays = []
         for finding in findings_of(op, assessment):
             today = run_version(op.store, op.session, finding.version_id, history, assessment.csf_assay)
-            trained_by = op.get(ModelVersion, finding.version_id).libraries["adcdss"]
-            fixes = fixes_since(trained_by, finding.method)
+            fixes = fixes_since(assessment.issued_by, finding.method)
             replays.append(Replay(finding.method, result_of(finding), today, fixes))
         return replays

@@ -1,4 +1,4 @@
-"""Settings under fixed keys, and each assessment's scores under the names of `adcdss score`'s columns"""
+"""Settings under fixed keys, and each assessment's release, and its scores under `adcdss score`'s names"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -44,6 +44,7 @@ _finding = sa.table("finding", sa.column("assessment_id"), sa.column("method"), 
 def upgrade() -> None:
     op.execute("ALTER TABLE cohort RENAME COLUMN setting TO care_setting")
     op.execute("ALTER TABLE activation RENAME COLUMN other_setting_accepted TO care_setting_accepted")
+    op.add_column("assessment", sa.Column("issued_by", sa.String(), nullable=False, server_default="0.2.0"))
     _rekey_settings()
     for rows in _batches(_patient):
         _update(_patient, {id_: _signals(old, {}) for id_, old in rows if old})

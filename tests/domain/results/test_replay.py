@@ -34,7 +34,7 @@ def test_only_rounding_is_no_difference(today, differs):
     assert Replay("boundary", distance(), today, ()).differs == differs
 
 
-def test_both_answers_are_shown_with_the_fixes_since_the_version_was_trained(monkeypatch):
+def test_both_answers_are_shown_with_the_fixes_since_it_was_issued(monkeypatch):
     fixes = [("0.9.0", "boundary", "Old."), ("0.10.0", "boundary", "New."), ("0.10.0", "risk", "Other.")]
     monkeypatch.setattr(replay, "FIXES", tuple(Fix(*fix) for fix in fixes))
     assert Replay(
@@ -42,7 +42,7 @@ def test_both_answers_are_shown_with_the_fixes_since_the_version_was_trained(mon
     ).side_by_side() == {
         "As issued": "Outside.\nDistance to the healthy boundary: 1.000.",
         "Today": "No.",
-        "Why": "The method has changed since this version was trained.\nRelease 0.10.0: New.",
+        "Why": "The method has changed since this assessment was issued.\nRelease 0.10.0: New.",
     }
 
 

@@ -1,16 +1,19 @@
 from dataclasses import replace
+from importlib.metadata import version
 
 import pytest
 
 from adcdss.domain.clinic.patient import CONFOUNDERS
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.results import RESULTS
-from adcdss.services.assessment.assessments import read_as_issued, read_assessment
+from adcdss.domain.results.replay import Fix
+from adcdss.services.assessment.assessments import read_as_issued, read_assessment, replay_assessment
 from adcdss.services.governance.unchecked.live_models import load_model
 from adcdss.services.records.patients import update_patient
 from adcdss.services.records.unchecked.history import visit_table
 from db.records import Assessment
 from tests.clinic import WELL
+from tests.databases import execute
 
 
 def note_confounders(clinic, patient_id, *keys):
@@ -32,6 +35,13 @@ def test_an_assessment_shows_as_issued_whatever_the_record_notes_later(clinic):
     assert read_as_issued(clinic.clinician, 1) == issued
     [today] = read_assessment(clinic.clinician, 1).cautions
     assert CONFOUNDERS[second].lower() in today and CONFOUNDERS[first].lower() not in today
+
+
+def test_a_fix_that_was_in_force_explains_no_replay_even_of_an_older_version(trained_clinic, monkeypatch):
+    execute(trained_clinic.store, """UPDATE model_version SET libraries = '{"adcdss": "0.1.0"}'""")
+    monkeypatch.setattr("adcdss.domain.results.replay.FIXES", (Fix(version("adcdss"), "risk", "A fix."),))
+    trained_clinic.visit(trained_clinic.patient(), WELL)
+    assert [replay.fixes for replay in replay_assessment(trained_clinic.clinician, 1)] == [()] * 5
 
 
 def test_a_results_scores_are_its_columns_of_the_score_command(trained_clinic):

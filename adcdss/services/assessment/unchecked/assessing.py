@@ -1,6 +1,7 @@
 """Running the live models over a patient's visits, and keeping what they say."""
 
 from datetime import date
+from importlib.metadata import version
 
 import pandas as pd
 from sqlmodel import Session, col, select
@@ -26,6 +27,8 @@ from adcdss.services.governance.unchecked.live_models import (
 from adcdss.services.records.unchecked.history import Row, visit_rows, visit_table
 from adcdss.services.worklist.unchecked.flagging import flag_visits
 from db.records import Assessment, Finding, Patient
+
+_RELEASE = version("adcdss")
 
 
 def reassess(store: Store, session: Session, patient: Patient, since: date, force: bool = False) -> None:
@@ -89,7 +92,7 @@ def _assess(store: Store, session: Session, visit_id: int, rows: list[Row]) -> A
     clinic = load_setting(session, Clinic)
     history = visit_table(rows)
     live = live_activations(session)
-    assessment = Assessment(visit_id=visit_id, inputs=rows, csf_assay=clinic.csf_assay)
+    assessment = Assessment(visit_id=visit_id, inputs=rows, csf_assay=clinic.csf_assay, issued_by=_RELEASE)
     session.add(assessment)
     session.flush()
     scores: Scores = {}
