@@ -9,7 +9,7 @@ import pytest
 
 from adcdss.cohorts.synthetic import synthesise
 from adcdss.domain.modelling.card import Card
-from adcdss.domain.modelling.comparison import paired_figures, same_outcomes
+from adcdss.domain.modelling.comparison import Comparison, paired_figures, same_outcomes
 from adcdss.domain.modelling.methods import METHODS
 from adcdss.domain.plain import from_plain
 from adcdss.models.evaluation.model_card import held_out_card
@@ -17,7 +17,7 @@ from adcdss.models.method import Recipe
 from adcdss.models.outcomes import dementia_outcomes
 from adcdss.models.registry import model_class
 from adcdss.services.admin.installation import DATABASE_FILE, open_store
-from db.learning import ModelVersion
+from db.learning import Job, ModelVersion
 from tests.releases import shown
 from tests.releases.stored import FOLDER, unpack
 
@@ -110,3 +110,17 @@ def test_a_meta_classifiers_horizon_is_found_though_no_label_names_it(tmp_path, 
     new = model_class("protocol").cross_validate(COHORT.with_visits(followed), Recipe()).card
     assert same_outcomes(new, old) == same
     assert paired_figures(new, old)[1] == ("tree_auc" if same else None)
+
+
+def test_an_old_ranking_of_figures_with_different_targets_is_withdrawn(tmp_path):
+    """Releases ranked any pair with one label. Here the two severity scales play such a pair."""
+    unpack(FOLDER / "0.2.0" / "installation.backup", tmp_path / DATABASE_FILE)
+    this_one = f"kind = 'compare' AND json_extract(request, '$.candidate') = {ON_GLOBAL_CDR}"
+    with closing(sqlite3.connect(tmp_path / DATABASE_FILE)) as database, database:
+        database.execute(f"UPDATE job SET result = json_set(result, '$.headline', 'r2') WHERE {this_one}")
+        [(job_id,)] = database.execute(f"SELECT id FROM job WHERE {this_one}")
+    store = open_store(tmp_path)
+    with store.read_transaction() as session:
+        comparison = from_plain(Comparison, session.get_one(Job, job_id).result)
+    store.engine.dispose()
+    assert "r2" in comparison.figures and comparison.gain is None

@@ -161,5 +161,6 @@ def _back_up_if_older(connection: Connection, data_dir: Path) -> None:
     # Asked again under the lock, since another process may have upgraded meanwhile.
     if revision_in(connection) not in (None, known_revisions()[0]):
         file = _own_folder(data_dir) / f"before-upgrade-{now():%Y%m%d-%H%M%S-%f}.backup"
+        LOG.warning("The database needs an upgrade, which can take minutes. Backing it up first.")
         write_backup(connection.engine, file)
         LOG.warning("Upgrading the database. It was first backed up to %s", file)

@@ -165,6 +165,13 @@ def _identify_comparison(comparison: Json, cards: dict[int, Json]) -> None:
     for key, pair in comparison["figures"].items():
         for figure, card in zip(pair, versions, strict=True):
             figure["target"] = card["figures"].get(key, {}).get("target", "")
+    targets_differ = any(
+        first["target"] != second["target"] for first, second in comparison["figures"].values()
+    )
+    if targets_differ and comparison["headline"] is not None:
+        # Schedules with different horizons had the same labels, and so were ranked.
+        comparison["headline"] = None
+        comparison["remarks"].append("They predict on different scales, or over different numbers of years.")
 
 
 def _key_tables(tables: list[Json], keys: dict[str, str]) -> None:
