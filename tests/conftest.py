@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     """Compile the product once, or with PYTHONDONTWRITEBYTECODE set each server and job would do it again."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # also in the servers that tests start
     if not hasattr(config, "workerinput"):
         for package in ("adcdss", "db", "portal"):
             compileall.compile_dir(config.rootpath / package, quiet=1)
@@ -78,6 +79,8 @@ def _clinic(backend, folder, template):
     from tests.databases import new_store
 
     with new_store(backend, folder, template) as store:
+        # The template's versions are the same in every copy, and never change.
+        store.cache.update({key: value for key, value in template.cache.items() if key[0] == "model"})
         yield Clinic(store)
 
 
