@@ -149,13 +149,17 @@ def basis_facts(assessment: AssessmentView, method: str, catalogue: Catalogue) -
     }
 
 
-def opinion_facts(opinion: OpinionView) -> dict[str, str]:
+def opinion_facts(opinion: OpinionView, in_full: bool = True) -> dict[str, str]:
+    """Return an opinion by label. Only `in_full` says whether it agrees with the portal, and who gave it."""
     entry = opinion.entry
-    return {
+    facts = {
         "Diagnosis": DIAGNOSES.get(entry.diagnosis or "", ""),
         "Confidence": (entry.confidence or "").capitalize(),
-        "With the portal": "" if entry.agrees is None else AGREEMENT[entry.agrees],
-        "Plan": entry.plan,
-        "Next review": day(entry.next_review) if entry.next_review else "",
-        "Recorded": f"{moment(opinion.at)}, by {opinion.who}",
     }
+    if in_full:
+        facts["With the portal"] = "" if entry.agrees is None else AGREEMENT[entry.agrees]
+    facts["Plan"] = entry.plan
+    facts["Next review"] = day(entry.next_review) if entry.next_review else ""
+    if in_full:
+        facts["Recorded"] = f"{moment(opinion.at)}, by {opinion.who}"
+    return facts

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from adcdss.domain.clinic.documents import Dossier, LetterText
-from adcdss.domain.clinic.summary import scores_in_words, summarise
+from adcdss.domain.clinic.summary import opinion_facts, scores_in_words, summarise
 from adcdss.domain.clinic.timeline import latest_change, score_series
-from adcdss.domain.measures.catalogue import DIAGNOSES
 from adcdss.domain.text import day
 from adcdss.reporting.documents.blocks import Block, Document, Facts, Group, Text, facts, section
 
@@ -33,15 +32,7 @@ def letter(dossier: Dossier, words: LetterText) -> Document:
 def _opinion(dossier: Dossier) -> Facts:
     if dossier.visit.opinion is None:
         return facts({"Diagnosis": "None is recorded yet"})
-    entry = dossier.visit.opinion.entry
-    return facts(
-        {
-            "Diagnosis": DIAGNOSES.get(entry.diagnosis or "", ""),
-            "Confidence": (entry.confidence or "").capitalize(),
-            "Plan": entry.plan,
-            "Next review": day(entry.next_review) if entry.next_review else "",
-        }
-    )
+    return facts(opinion_facts(dossier.visit.opinion, in_full=False))
 
 
 def _estimates(dossier: Dossier) -> list[Block]:
