@@ -10,7 +10,6 @@ from adcdss.models.method import Progress, silent
 from adcdss.services.core.faults import log_fault
 from adcdss.services.core.store import Store
 from adcdss.services.jobs.unchecked.queue import STOPPED, claim_job, fail_job, fail_stale_jobs
-from adcdss.services.jobs.unchecked.runner import run_job
 from adcdss.services.worklist.unchecked.flagging import flag_overdue_reviews
 from db.base import now
 from db.learning import Job
@@ -35,6 +34,9 @@ def run_jobs(store: Store, stop: threading.Event) -> None:
 
 def run_queued_jobs(store: Store, watch: Progress = silent) -> None:
     """Run the queued jobs in this process, and return when none is left."""
+    # A worker that only supervises is spared the libraries that jobs need.
+    from adcdss.services.jobs.unchecked.runner import run_job
+
     while job_id := claim_job(store):
         run_job(store, job_id, watch)
 
