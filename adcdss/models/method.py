@@ -21,8 +21,6 @@ MIN_PEOPLE = 50
 SMALL_COHORT = 150
 #: Below this held-out AUC, an index or a risk comes with a caution.
 WEAK_AUC = 0.6
-#: The column of scores that holds the risk at each horizon, in years.
-RISK_COLUMNS = {1: "risk_1y", 3: "risk_3y", 5: "risk_5y"}
 #: Each value of the column `stage`, in the order of CLASSES, and the column that holds its chance.
 STAGE_COLUMNS = {"healthy": "p_healthy", "mci": "p_mci", "dementia": "p_dementia"}
 

@@ -7,6 +7,8 @@ from adcdss.domain.results.base import Result, Scores
 
 #: Deaths are not in a cohort's files, so they count as loss to follow-up.
 SURVIVAL = "The risk is of dementia of any cause, for someone who lives that long."
+#: The column of scores that holds the risk at each horizon, in years.
+RISK_COLUMNS = {1: "risk_1y", 3: "risk_3y", 5: "risk_5y"}
 _MOST_DRIVERS = 7
 
 
@@ -83,7 +85,7 @@ class RiskResult(Result):
     course: tuple[RiskAtVisit, ...]
 
     def scores(self) -> Scores:
-        return {f"risk_{horizon}y": risk for horizon, risk in self.risks.items()}
+        return {RISK_COLUMNS[horizon]: risk for horizon, risk in self.risks.items()}
 
     @property
     def horizon(self) -> int:

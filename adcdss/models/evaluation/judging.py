@@ -13,7 +13,7 @@ import pandas as pd
 from adcdss.domain.clinic.flags import Thresholds
 from adcdss.domain.measures.stages import SCALES, classes
 from adcdss.domain.modelling.card import Figure
-from adcdss.domain.results.risk import within
+from adcdss.domain.results.risk import RISK_COLUMNS, within
 from adcdss.models.evaluation.bootstrap import figure
 from adcdss.models.evaluation.censoring import (
     censoring_weights,
@@ -29,7 +29,7 @@ from adcdss.models.evaluation.metrics import (
     r2,
     specificity,
 )
-from adcdss.models.method import RISK_COLUMNS, STAGE_COLUMNS
+from adcdss.models.method import STAGE_COLUMNS
 from adcdss.models.outcomes import Outcomes, dementia_outcomes, progression_outcomes
 
 #: A figure from fewer people says little about a model, and may say something about one of them.

@@ -10,8 +10,9 @@ from adcdss.domain.measures.stages import CLASSES, classes
 from adcdss.domain.modelling.card import Card, Table
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
+from adcdss.domain.results.risk import RISK_COLUMNS
 from adcdss.models.evaluation.judging import ENOUGH, Check, checks
-from adcdss.models.method import RISK_COLUMNS, Model, Progress, Recipe, silent
+from adcdss.models.method import Model, Progress, Recipe, silent
 from adcdss.models.outcomes import dementia_outcomes
 
 PEOPLE, MISSING, GROUPS = "People and events", "Missing values", "By age, sex and education"

@@ -17,10 +17,10 @@ from adcdss.domain.modelling.card import (
 )
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.domain.results.risk import SURVIVAL, within
+from adcdss.domain.results.risk import RISK_COLUMNS, SURVIVAL, within
 from adcdss.models.evaluation.censoring import net_benefit, observed_risk
 from adcdss.models.evaluation.folds import out_of_fold
-from adcdss.models.method import RISK_COLUMNS, SMALL_COHORT, CrossValidation, Progress, part_of, silent
+from adcdss.models.method import SMALL_COHORT, CrossValidation, Progress, part_of, silent
 from adcdss.models.outcomes import MIN_EVENTS, Outcomes, dementia_outcomes
 from adcdss.models.risk.performance import auc_figure, brier_figure, calibration_figure
 from adcdss.models.risk.predictor import Predictor

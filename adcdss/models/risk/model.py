@@ -9,8 +9,8 @@ import pandas as pd
 from adcdss.domain.modelling.card import Card
 from adcdss.domain.modelling.cohort import Cohort
 from adcdss.domain.results.base import Withheld
-from adcdss.domain.results.risk import ReferenceGroup, RiskResult, within
-from adcdss.models.method import RISK_COLUMNS, CrossValidation, Model, Progress, Recipe, State, silent
+from adcdss.domain.results.risk import RISK_COLUMNS, ReferenceGroup, RiskResult, within
+from adcdss.models.method import CrossValidation, Model, Progress, Recipe, State, silent
 from adcdss.models.outcomes import present_stage
 from adcdss.models.risk.explanation import explain
 from adcdss.models.risk.predictor import Predictor

@@ -7,11 +7,11 @@ import pandas as pd
 
 from adcdss.domain.errors import InvalidInput
 from adcdss.domain.modelling.cohort import Cohort
-from adcdss.domain.results.risk import ReferenceGroup
+from adcdss.domain.results.risk import RISK_COLUMNS, ReferenceGroup
 from adcdss.models.evaluation.censoring import observed_risk
 from adcdss.models.evaluation.folds import fold_of
 from adcdss.models.features import MIN_MEASURED, predictors, tested
-from adcdss.models.method import MIN_PEOPLE, RISK_COLUMNS, Recipe
+from adcdss.models.method import MIN_PEOPLE, Recipe
 from adcdss.models.outcomes import MIN_EVENTS, dementia_outcomes
 
 HORIZONS = tuple(RISK_COLUMNS)
